@@ -12,6 +12,7 @@ mod ingest;
 mod mail;
 mod maintain;
 mod model;
+mod net;
 mod query;
 mod review;
 mod schema;

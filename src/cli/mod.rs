@@ -16,6 +16,7 @@ mod hold;
 mod import;
 mod index;
 mod intake;
+mod listening;
 mod logs;
 mod output;
 mod pin;

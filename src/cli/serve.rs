@@ -1,7 +1,6 @@
-use std::io::{self, ErrorKind};
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs};
+use std::io;
+use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroU32};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Arg, Args};
@@ -10,9 +9,10 @@ use ipnet::IpNet;
 use super::arguments::location;
 use super::failure::{Failure, Outcome};
 use super::import::ImportFlags;
+use super::listening::{TlsFlags, address, bind, network};
 use super::logs::LogFlags;
 use super::output::{self, tell};
-use crate::server::{Access, Server, Settings, Tls};
+use crate::server::{Access, Server, Settings};
 use crate::service::{Service, Site};
 use crate::storage::Location;
 
@@ -41,12 +41,8 @@ pub struct Arguments {
     /// How long requests and tasks may take to end after SIGTERM or Ctrl+C
     #[arg(long, value_name = "SECONDS", default_value_t = 10)]
     stop_timeout: u32,
-    /// Serve HTTPS with this PEM file: the server's certificate, then its issuers'. SIGHUP rereads it
-    #[arg(long, visible_alias = "tls-cert", value_name = "FILE", requires = "tls_key")]
-    tls_certificate: Option<PathBuf>,
-    /// The certificate's private key, as PEM without a passphrase
-    #[arg(long, value_name = "FILE", requires = "tls_certificate")]
-    tls_key: Option<PathBuf>,
+    #[command(flatten)]
+    tls: TlsFlags,
     /// Believe X-Forwarded-For, -Proto and -Host from these addresses or networks
     #[arg(long, value_name = "NETWORK", value_delimiter = ',', value_parser = network, conflicts_with = "no_auth")]
     trusted_proxy: Vec<IpNet>,
@@ -66,27 +62,10 @@ fn needing_import(flag: Arg) -> Arg {
     if flag.get_help_heading() == Some("With --import") { flag.requires("import") } else { flag }
 }
 
-fn address(text: &str) -> Result<SocketAddr, String> {
-    if let Ok(port) = text.parse::<u16>() {
-        return Ok((Ipv4Addr::LOCALHOST, port).into());
-    }
-    let advice = "expected HOST:PORT, such as 127.0.0.1:8080";
-    let mut found = text.to_socket_addrs().map_err(|cause| format!("{cause}; {advice}"))?;
-    found.next().ok_or_else(|| advice.to_owned())
-}
-
-fn network(text: &str) -> Result<IpNet, &'static str> {
-    let single = text.trim().parse::<IpAddr>().map(|address| address.to_canonical().into());
-    let network = single.or_else(|_| text.trim().parse());
-    network.map_err(|_| "expected an address or a network, such as 127.0.0.1 or 10.0.0.0/8")
-}
-
 impl Arguments {
     pub fn run(self, site: &Site) -> Result<Outcome, Failure> {
         let access = self.access()?;
-        let files = self.tls_certificate.clone().zip(self.tls_key.clone());
-        let tls = files.map(|(certificate, key)| Tls::load(certificate, key)).transpose();
-        let tls = tls.map_err(Failure::Other)?;
+        let tls = self.tls.load()?;
         // Before a long import, so that a taken port is known at once.
         let listener = bind(self.listen)?;
         let (service, outcome) = match self.import.is_empty() {
@@ -148,16 +127,4 @@ impl Arguments {
                 .map_err(|reason| Failure::Usage(format!("{TOKEN_VARIABLE} {reason}"))),
         }
     }
-}
-
-fn bind(address: SocketAddr) -> Result<TcpListener, Failure> {
-    TcpListener::bind(address).map_err(|cause| {
-        Failure::Other(match cause.kind() {
-            ErrorKind::AddrInUse => format!(
-                "{address} is in use by another program; choose another port with --listen PORT, \
-                 or any free one with --listen 0"
-            ),
-            _ => format!("cannot listen on {address}: {cause}"),
-        })
-    })
 }

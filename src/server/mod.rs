@@ -4,6 +4,7 @@
 mod access;
 mod api;
 mod app;
+mod daemon;
 mod download;
 mod error;
 mod guard;

@@ -7,14 +7,14 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use axum::serve::Listener;
-use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{InconsistentKeys, ServerConfig};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
+
+use crate::net;
 
 const LONGEST_HANDSHAKE: Duration = Duration::from_secs(10);
 const HANDSHAKE_RECORD: u8 = 22;
@@ -32,6 +32,10 @@ impl Tls {
         Ok(Self { acceptor: RwLock::new(acceptor(&certificate, &key)?), certificate, key })
     }
 
+    pub(super) fn acceptor(&self) -> TlsAcceptor {
+        self.acceptor.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     /// If the files are wrong now, the old certificate stays in use.
     pub(super) fn reload(&self) {
         match acceptor(&self.certificate, &self.key) {
@@ -45,15 +49,9 @@ impl Tls {
 }
 
 fn acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, String> {
-    let chain = read(certificate, "certificate", CERTIFICATE_ADVICE, |bytes| {
-        let chain = CertificateDer::pem_slice_iter(bytes).collect::<Result<Vec<_>, _>>()?;
-        if chain.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(chain) }
-    })?;
-    let private = read(key, "private key", KEY_ADVICE, PrivateKeyDer::from_pem_slice)?;
+    let (chain, private) = (net::read_certificates(certificate)?, net::read_private_key(key)?);
     let (certificate, key) = (certificate.display(), key.display());
-    #[expect(deprecated, reason = "it lacks only post-quantum key exchange, as the manual says")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let mut config = ServerConfig::builder_with_provider(provider)
+    let mut config = ServerConfig::builder_with_provider(net::cryptography())
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, private))
         .map_err(|error| match error {
@@ -66,32 +64,6 @@ fn acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, String> {
     // HTTP/2 is for the clients that offer nothing else, as SolrJ's does.
     config.alpn_protocols = vec![b"http/1.1".to_vec(), b"h2".to_vec()];
     Ok(Arc::new(config).into())
-}
-
-const CERTIFICATE_ADVICE: &str = "--tls-certificate takes a file with BEGIN CERTIFICATE; \
-    `openssl x509` converts DER and `openssl pkcs12` converts PFX";
-const KEY_ADVICE: &str =
-    "--tls-key takes a file with BEGIN PRIVATE KEY; `openssl pkey` converts DER";
-
-fn read<T>(
-    path: &Path,
-    what: &str,
-    advice: &str,
-    parse: impl FnOnce(&[u8]) -> Result<T, pem::Error>,
-) -> Result<T, String> {
-    let file = path.display();
-    let bytes = std::fs::read(path).map_err(|cause| format!("cannot read {file}: {cause}"))?;
-    // Windows saves text as UTF-16, or with a byte order mark.
-    let text = crate::text::decode(&bytes, None);
-    let is_locked = text.contains("BEGIN ENCRYPTED PRIVATE KEY") || text.contains("4,ENCRYPTED");
-    parse(text.as_bytes()).map_err(|error| match error {
-        _ if is_locked => {
-            format!("the key in {file} has a passphrase; `openssl pkey` writes it without one")
-        }
-        pem::Error::NoItemsFound => format!("{file} holds no {what} in PEM form; {advice}"),
-        // The error may quote a line of the key.
-        _ => format!("{file} is cut off or damaged; it should hold a {what} in PEM form"),
-    })
 }
 
 /// Each handshake is a task of its own, so a slow client keeps nobody waiting.
@@ -115,8 +87,7 @@ impl Listener for TlsListener {
         loop {
             tokio::select! {
                 (stream, address) = Listener::accept(&mut self.plain) => {
-                    let acceptor = self.tls.acceptor.read().unwrap_or_else(PoisonError::into_inner);
-                    let handshake = shake_hands(acceptor.clone(), stream);
+                    let handshake = shake_hands(self.tls.acceptor(), stream);
                     self.handshakes.spawn(async move {
                         Ok((tokio::time::timeout(LONGEST_HANDSHAKE, handshake).await??, address))
                     });

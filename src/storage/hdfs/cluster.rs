@@ -2,27 +2,20 @@
 
 use std::io::{self, ErrorKind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use hdfs_native::{Client, ClientBuilder, HdfsError};
-use tokio::runtime::{Builder, Runtime};
 
 use super::Site;
 use super::errors::{explain, is_transient};
+use crate::net;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 /// How long to keep trying a cluster that has not been answering, as with a mistyped port.
 const PATIENCE_WHEN_SILENT: Duration = Duration::from_secs(2);
-
-/// Static, because dropping a runtime in async code panics, and because `hdfs-native` pools
-/// DataNode connections across clients.
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-    let mut builder = Builder::new_multi_thread();
-    builder.thread_name("hdfs").enable_all().build().expect("the system can start threads")
-});
 
 pub(super) struct Cluster {
     pub site: Site,
@@ -53,7 +46,7 @@ impl Cluster {
     /// Runs a call that must not be repeated.
     pub fn once<T>(&self, call: impl Future<Output = Result<T, HdfsError>>) -> io::Result<T> {
         let timeout = self.site.timeout;
-        let result = match RUNTIME.block_on(async { tokio::time::timeout(timeout, call).await }) {
+        let result = match net::block_on(async { tokio::time::timeout(timeout, call).await }) {
             Ok(result) => result.map_err(|error| explain(error, &self.address)),
             Err(_) => Err(io::Error::new(
                 ErrorKind::TimedOut,
@@ -139,7 +132,7 @@ impl Cluster {
         let mut builder = ClientBuilder::new()
             .with_url(format!("hdfs://{}", self.address))
             .with_config(overrides)
-            .with_io_runtime(RUNTIME.handle().clone());
+            .with_io_runtime(net::runtime().handle().clone());
         if let Some(folder) = &self.site.folder {
             builder = builder.with_config_dir(folder.to_string_lossy());
         }
