@@ -39,6 +39,6 @@ pub use layout::{DATA_FOLDERS, Layout, shard_name};
 pub use naming::{AttachOptions, NamePattern, Naming, UNASSIGNED};
 pub use pin::{Pin, PinList};
 pub use purge::{PastPurge, Purge, PurgeRecord, Remains, Removed, Rewritten};
-pub use record_key::{Conversion, Custody};
+pub use record_key::{Conversion, Custody, SmtpEnvelope, id_of_copy};
 pub use shard::{Attached, LARGEST_STORED_MESSAGE, Origin, Shard, StoredMessage};
 pub use shard_writer::{ShardWriter, WrittenShard};

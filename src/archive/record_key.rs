@@ -1,6 +1,8 @@
 //! The key of a record in one of our shards: `<id>.eml` (or `.msg`, `.tnef`), a tab, and a JSON object with
 //! `format`, `sha256` and the fields of [`Custody`]. Readers ignore fields that they do not know.
 
+use std::fmt;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -26,11 +28,58 @@ pub struct Custody {
     /// Where in that file, if it held many.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_offset: Option<u64>,
-    /// The date that the container gave, such as an mbox separator's.
+    /// The date that the container gave, such as an mbox separator's or an IMAP server's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub container_date: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conversion: Option<Conversion>,
+    /// What a collector was told to append it to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bucket: Option<String>,
+    /// Where that collector ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub smtp: Option<SmtpEnvelope>,
+    /// As IMAP spells them, such as `\Seen`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
+}
+
+/// Whom a message was delivered from and to, whatever its headers say.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct SmtpEnvelope {
+    /// Empty for a bounce.
+    pub sender: String,
+    pub recipients: Vec<String>,
+}
+
+impl fmt::Display for SmtpEnvelope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "from <{}> to <{}>", self.sender, self.recipients.join(">, <"))
+    }
+}
+
+/// The id of a copy that was not converted from a PST.
+pub fn id_of_copy(
+    sha256: &ContentHash,
+    custodian: &str,
+    folder: &str,
+    bucket: Option<&str>,
+    smtp: Option<&SmtpEnvelope>,
+) -> DocumentId {
+    if bucket.is_none() && smtp.is_none() {
+        return DocumentId::of_imported(sha256, custodian, folder);
+    }
+    let mut addresses = Vec::new();
+    if let Some(SmtpEnvelope { sender, recipients }) = smtp {
+        // A mail server that tries again may name the recipients in another order.
+        addresses.extend(recipients.iter().map(String::as_str));
+        addresses.sort_unstable();
+        addresses.dedup();
+        addresses.insert(0, sender.as_str());
+    }
+    DocumentId::of_collected(sha256, custodian, folder, bucket.unwrap_or_default(), &addresses)
 }
 
 /// Marks a message whose stored bytes were made from an item of a PST or an OST.
@@ -49,7 +98,10 @@ impl Custody {
             Some(from) => {
                 DocumentId::of_converted(&from.pst_sha256, from.node, custodian, &self.folder)
             }
-            None => DocumentId::of_imported(sha256, custodian, &self.folder),
+            None => {
+                let (bucket, smtp) = (self.bucket.as_deref(), self.smtp.as_ref());
+                id_of_copy(sha256, custodian, &self.folder, bucket, smtp)
+            }
         }
     }
 }

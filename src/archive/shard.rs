@@ -104,6 +104,10 @@ impl Shard {
                     source_offset: Some(offset),
                     container_date: None,
                     conversion: None,
+                    bucket: None,
+                    host: None,
+                    smtp: None,
+                    flags: Vec::new(),
                 };
                 (DocumentId::of_record(&sha256, &self.format.sync, offset, ordinal), custody)
             }

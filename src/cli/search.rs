@@ -42,8 +42,8 @@ pub struct Arguments {
     /// Print only the total
     #[arg(long, conflicts_with_all = ["facets", "histogram"])]
     count: bool,
-    /// Count the hits by custodian, sender, recipient, domain, folder, label, filetype, problem or
-    /// a custom field
+    /// Count the hits by custodian, sender, recipient, domain, folder, label, bucket, filetype,
+    /// problem or a custom field
     #[arg(long = "facet", value_name = "NAME", value_delimiter = ',', value_parser = choice::<Facet>)]
     facets: Vec<Facet>,
     /// How many values of each facet to list

@@ -121,6 +121,7 @@ impl Document {
             (ValueKind::Custodian, Facet::Custodian, std::slice::from_ref(&custody.custodian)),
             (ValueKind::Folder, Facet::Folder, std::slice::from_ref(&custody.folder)),
             (ValueKind::Label, Facet::Label, &labels),
+            (ValueKind::Bucket, Facet::Bucket, custody.bucket.as_slice()),
         ] {
             values.iter().for_each(|value| self.value(kind, &fold_value(value)));
             self.facets(facet, values.iter().map(String::as_str));
@@ -139,6 +140,7 @@ impl Document {
             custodian: custody.custodian.clone(),
             folder: custody.folder.clone(),
             labels,
+            bucket: custody.bucket.clone(),
             from: message.from,
             to: message.to,
             cc: message.cc,

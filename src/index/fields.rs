@@ -51,9 +51,9 @@ impl Fields {
             schema.add_text_field("values", TextOptions::default().set_indexing_options(whole));
         let numbers = Number::ALL.map(|number| schema.add_u64_field(number.column(), FAST));
         let facets = Facet::ALL.map(|facet| schema.add_text_field(facet.name(), FAST));
-        let handles = HANDLE_COLUMNS.map(|name| schema.add_u64_field(name, FAST));
-        let outline = schema.add_bytes_field("outline", STORED);
         let custom = schema.add_json_field(CUSTOM_COLUMNS, FAST);
+        let outline = schema.add_bytes_field("outline", STORED);
+        let handles = HANDLE_COLUMNS.map(|name| schema.add_u64_field(name, FAST));
         Self { schema: schema.build(), words, values, numbers, facets, handles, outline, custom }
     }
 
@@ -138,6 +138,7 @@ pub enum Facet {
     Domain,
     Folder,
     Label,
+    Bucket,
     Filetype,
     Problem,
     Custom(FieldName),
@@ -145,13 +146,14 @@ pub enum Facet {
 
 impl Facet {
     /// The built-in ones.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Custodian,
         Self::Sender,
         Self::Recipient,
         Self::Domain,
         Self::Folder,
         Self::Label,
+        Self::Bucket,
         Self::Filetype,
         Self::Problem,
     ];
@@ -164,6 +166,7 @@ impl Facet {
             Self::Domain => "domain",
             Self::Folder => "folder",
             Self::Label => "label",
+            Self::Bucket => "bucket",
             Self::Filetype => "filetype",
             Self::Problem => "problem",
             Self::Custom(name) => name.as_str(),
@@ -181,8 +184,7 @@ impl Facet {
     }
 }
 
-const FACET_CHOICES: &str =
-    "custodian, sender, recipient, domain, folder, label, filetype, problem or a custom field";
+const FACET_CHOICES: &str = "custodian, sender, recipient, domain, folder, label, bucket, filetype, problem or a custom field";
 
 impl TryFrom<String> for Facet {
     type Error = String;
@@ -216,6 +218,7 @@ pub enum ValueKind {
     Custodian,
     Folder,
     Label,
+    Bucket,
     /// Only its first byte.
     Id,
     MessageId,
@@ -232,6 +235,7 @@ impl ValueKind {
             Self::Custodian => ("custodian", ""),
             Self::Folder => ("folder", ""),
             Self::Label => ("label", ""),
+            Self::Bucket => ("bucket", ""),
             Self::Id => ("id", ""),
             Self::MessageId => ("messageid", ""),
             Self::FileType => ("filetype", ""),

@@ -16,6 +16,8 @@ pub struct Outline {
     pub folder: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bucket: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub from: Vec<Address>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

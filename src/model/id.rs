@@ -16,6 +16,20 @@ impl DocumentId {
         Self(hasher.field(custodian).field(folder).finish())
     }
 
+    /// A message that came with a bucket or an SMTP envelope. `envelope` is the sender and then the
+    /// recipients, or nothing.
+    pub fn of_collected(
+        content: &ContentHash,
+        custodian: &str,
+        folder: &str,
+        bucket: &str,
+        envelope: &[&str],
+    ) -> Self {
+        let hasher = FieldHasher::new("collected").field(content.0);
+        let hasher = hasher.field(custodian).field(folder).field(bucket);
+        Self(envelope.iter().fold(hasher, |hasher, address| hasher.field(address)).finish())
+    }
+
     /// The item with the id `node` in a PST. A better conversion must not make it another message.
     pub fn of_converted(pst: &ContentHash, node: u32, custodian: &str, folder: &str) -> Self {
         let hasher = FieldHasher::new("converted").field(pst.0).field(node.to_be_bytes());

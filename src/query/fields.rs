@@ -24,7 +24,7 @@ pub enum Field {
     Time(FieldName),
 }
 
-static NAMED: [(&str, Field); 32] = [
+static NAMED: [(&str, Field); 33] = [
     ("subject", Field::Text(TextField::Subject)),
     ("body", Field::Text(TextField::Body)),
     ("attachment", Field::Text(TextField::Attachment)),
@@ -38,6 +38,7 @@ static NAMED: [(&str, Field); 32] = [
     ("participant", Field::Text(TextField::People(Role::Participant))),
     ("custodian", Field::Value(ValueField::Custodian)),
     ("label", Field::Value(ValueField::Label)),
+    ("bucket", Field::Value(ValueField::Bucket)),
     ("id", Field::Value(ValueField::Id)),
     ("sha256", Field::Value(ValueField::Sha256)),
     ("thread", Field::Value(ValueField::Thread)),

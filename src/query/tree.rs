@@ -114,6 +114,7 @@ pub enum ValueField {
     Domain(Role),
     Custodian,
     Label,
+    Bucket,
     Id,
     /// Of a message as it is stored, or of an attachment.
     Sha256,

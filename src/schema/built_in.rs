@@ -47,7 +47,7 @@ impl WordField {
 }
 
 /// The names that a query may put before a colon under any schema, besides `header.NAME`.
-pub const QUERY_FIELDS: [&str; 32] = [
+pub const QUERY_FIELDS: [&str; 33] = [
     "subject",
     "body",
     "attachment",
@@ -61,6 +61,7 @@ pub const QUERY_FIELDS: [&str; 32] = [
     "participant",
     "custodian",
     "label",
+    "bucket",
     "id",
     "sha256",
     "thread",

@@ -43,6 +43,8 @@ pub struct Hit {
     pub custodian: String,
     pub folder: String,
     pub labels: Vec<String>,
+    /// Null unless a collector took it in.
+    pub bucket: Option<String>,
     /// The values of each custom field that the message has.
     #[schema(value_type = Object)]
     pub fields: FieldValues,
@@ -279,6 +281,7 @@ impl<'a> Reader<'a> {
             custodian: outline.custodian,
             folder: outline.folder,
             labels: outline.labels,
+            bucket: outline.bucket,
             tags: Vec::new(),
             attachment_tags: Vec::new(),
             judged_with,

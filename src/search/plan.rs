@@ -386,6 +386,7 @@ pub fn kinds_of(field: &ValueField) -> Vec<ValueKind> {
         }
         ValueField::Custodian => vec![ValueKind::Custodian],
         ValueField::Label => vec![ValueKind::Label],
+        ValueField::Bucket => vec![ValueKind::Bucket],
         ValueField::MessageId => vec![ValueKind::MessageId],
         ValueField::FileType => vec![ValueKind::FileType],
         ValueField::Id
@@ -410,9 +411,11 @@ fn values(kinds: &[ValueKind], term: &Term, stemming: Language) -> Result<Node, 
     let node = |kind: &ValueKind| {
         let is_inherited = match kind {
             ValueKind::Address(field) | ValueKind::Domain(field) => *field != WordField::Enclosed,
-            ValueKind::Custodian | ValueKind::Folder | ValueKind::Label | ValueKind::MessageId => {
-                true
-            }
+            ValueKind::Custodian
+            | ValueKind::Folder
+            | ValueKind::Label
+            | ValueKind::Bucket
+            | ValueKind::MessageId => true,
             ValueKind::Id | ValueKind::FileType | ValueKind::Problem | ValueKind::Has => false,
         };
         Ok(Node::Values {

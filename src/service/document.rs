@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use super::criteria::{SEARCH_DEFAULTS, Session};
 use super::{Criteria, Service, ServiceError};
-use crate::archive::{Conversion, StoredMessage};
+use crate::archive::{Conversion, SmtpEnvelope, StoredMessage};
 use crate::extract::{Extractor, Properties};
 use crate::index::{AttachmentOutline, FieldValues};
 use crate::mail::{self, InlinePicture};
@@ -62,6 +62,17 @@ pub struct DocumentView {
     /// The file that held the message, and where in it.
     pub source: String,
     pub source_offset: Option<u64>,
+    /// Null unless a collector took it in.
+    pub bucket: Option<String>,
+    /// Where that collector ran.
+    pub host: Option<String>,
+    /// Null unless it came by SMTP.
+    pub smtp: Option<SmtpEnvelope>,
+    /// Its IMAP flags when it was fetched, such as `\Seen`.
+    pub flags: Vec<String>,
+    /// When its mail server, mailbox file or collector says that it arrived.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub received: Option<Timestamp>,
     /// The form of the stored message: `eml`, or Outlook's `msg` or `tnef`.
     pub stored_as: &'static str,
     /// Null unless the stored bytes were converted from a PST.
@@ -194,6 +205,11 @@ impl Service {
             fields: FieldValues::new(),
             source: custody.source,
             source_offset: custody.source_offset,
+            bucket: custody.bucket,
+            host: custody.host,
+            smtp: custody.smtp,
+            flags: custody.flags,
+            received: custody.container_date,
             stored_as: mail::file_extension(&stored.raw),
             conversion: custody.conversion,
             imported: custody.imported,

@@ -40,7 +40,7 @@ impl Service {
             custodian: checked_name("custodian", custodian.unwrap_or(UNASSIGNED))?,
             folder: segments.join("/"),
             labels: labels.collect::<Result<_, _>>()?,
-            source: envelope.source,
+            ..envelope
         };
         let delivery =
             Delivery::new(content, file_name, envelope, limit).map_err(ServiceError::Invalid)?;

@@ -184,6 +184,7 @@ impl Refiner {
             }
             Facet::Custom(_) => return None,
             Facet::Label => whole(ValueField::Label),
+            Facet::Bucket => whole(ValueField::Bucket),
             Facet::Filetype => whole(ValueField::FileType),
             Facet::Problem => {
                 Query::Problem(Some(ProblemKind::ALL.into_iter().find(|it| it.name() == value)?))

@@ -78,6 +78,7 @@ impl Push {
             (Field::Date, _) => Self::Date(DateColumn::Time),
             (Field::Day, _) => Self::Date(DateColumn::Day),
             (Field::Custodian, Equal) => Self::Value(ValueField::Custodian),
+            (Field::Bucket, Equal) => Self::Value(ValueField::Bucket),
             (Field::Sender, Equal) => Self::Value(ValueField::Address(Role::From)),
             (Field::SenderDomain, Equal) => Self::Value(ValueField::Domain(Role::From)),
             (Field::MessageId, Equal) => Self::Value(ValueField::MessageId),

@@ -62,6 +62,7 @@ impl<'a> Document<'a> {
             Field::Subject => text(&outline()?.subject),
             Field::Custodian => optional(self.facet(Facet::Custodian)?),
             Field::Folder => optional(self.facet(Facet::Folder)?),
+            Field::Bucket => optional(self.facet(Facet::Bucket)?),
             Field::Labels => text(json!(outline()?.labels).to_string()),
             Field::Size => Value::Integer(segment.size(doc) as i64),
             Field::Attachments => Value::Integer(segment.family_of(doc).len() as i64 - 1),

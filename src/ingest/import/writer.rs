@@ -63,6 +63,10 @@ fn identify(
         source_offset: item.offset,
         container_date: item.container_date,
         conversion: source.conversion,
+        bucket: None,
+        host: None,
+        smtp: None,
+        flags: Vec::new(),
     };
     let id = custody.id_under(&custody.custodian, &sha256);
     (

@@ -47,6 +47,7 @@ pub fn is_readable(field: &MailField) -> bool {
             field,
             ValueField::Custodian
                 | ValueField::Label
+                | ValueField::Bucket
                 | ValueField::Id
                 | ValueField::MessageId
                 | ValueField::FileType
@@ -236,6 +237,7 @@ fn outlined(outline: &Outline, field: &MailField) -> Vec<String> {
         }
         MailField::Value(ValueField::Custodian) => vec![outline.custodian.clone()],
         MailField::Value(ValueField::Label) => outline.labels.clone(),
+        MailField::Value(ValueField::Bucket) => Vec::from_iter(outline.bucket.clone()),
         MailField::Value(ValueField::FileType) => {
             distinct(attachments.map(|it| it.file_type.name.clone()).collect())
         }

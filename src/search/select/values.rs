@@ -63,6 +63,7 @@ impl Source {
             MailField::Problem => Self::Column(Facet::Problem),
             MailField::Value(ValueField::Custodian) => Self::Column(Facet::Custodian),
             MailField::Value(ValueField::Label) => Self::Column(Facet::Label),
+            MailField::Value(ValueField::Bucket) => Self::Column(Facet::Bucket),
             MailField::Value(ValueField::FileType) => Self::Column(Facet::Filetype),
             MailField::Value(ValueField::Custom(name))
             | MailField::Text(TextField::Custom(name)) => Self::Column(Facet::Custom(*name)),

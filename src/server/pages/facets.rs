@@ -10,12 +10,13 @@ use crate::query::Flag;
 use crate::review::tags::Tag;
 use crate::service::{Filter, Refiner, SearchResponse};
 
-pub const FACETS: [(Facet, &str); 7] = [
+pub const FACETS: [(Facet, &str); 8] = [
     (Facet::Custodian, "Custodian"),
     (Facet::Sender, "Sender"),
     (Facet::Domain, "Domain"),
     (Facet::Folder, "Folder"),
     (Facet::Label, "Label"),
+    (Facet::Bucket, "Bucket"),
     (Facet::Filetype, "File type"),
     (Facet::Problem, "Not searchable"),
 ];

@@ -165,6 +165,10 @@ impl Reader {
         wording::moment(self.view.date, &self.zone)
     }
 
+    fn received(&self) -> String {
+        wording::moment(self.view.received, &self.zone)
+    }
+
     fn imported(&self) -> String {
         wording::moment(Some(self.view.imported), &self.zone)
     }

@@ -9,7 +9,7 @@ use crate::search::select::{Datum, Row, is_readable};
 
 /// What `*` stands for, before the schema's own names.
 const USUAL: &str = "id messageId subject from sentDate xMailer allTo to cc bcc flags custodian folder size content \
-    attachment attachmentNames problem";
+    bucket attachment attachmentNames problem";
 const MOST_FIELDS: usize = 1_000;
 
 pub type Named = (String, MailField);

@@ -78,6 +78,7 @@ fn envelope(parameters: &Parameters, file_name: &str) -> Result<Envelope, String
         folder: text("literal.folder"),
         labels: [parameters.all("literal.flags"), parameters.all("literal.label")].concat(),
         source: format!("solr:update/extract/{file_name}").trim_end_matches('/').to_owned(),
+        ..Envelope::default()
     })
 }
 
