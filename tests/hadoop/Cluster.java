@@ -1,81 +1,62 @@
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.hdfs.server.namenode.NameNode;
-import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 
 /**
- * Usage: {@code Cluster FOLDER [PORT]}.
+ * Usage: {@code Cluster FOLDER [DATANODES REPLICATION PORT]}.
  *
- * <p>Runs a NameNode and a DataNode on loopback, with their data in FOLDER. Prints the URL once
- * files can be written, and exits when standard input closes.
+ * <p>Runs a NameNode and DataNodes on loopback, with their data in FOLDER, and prints the URL once
+ * files can be written. It then obeys the lines {@code stop N} and {@code start N} for a DataNode.
  */
 public final class Cluster {
-  private static final String ANY_PORT = "127.0.0.1:0";
+  private final Configuration settings = new HdfsConfiguration();
+  private final Path folder;
+  private final DataNode[] dataNodes;
 
-  private Cluster() {}
-
-  public static void main(String[] arguments) {
-    // Hadoop's threads would keep the process alive after a failure, or after its parent's death.
-    new Thread(Cluster::exitWhenInputCloses).start();
-    try {
-      String port = arguments.length > 1 ? arguments[1] : "0";
-      System.out.println(start(Path.of(arguments[0]).toAbsolutePath(), port));
-    } catch (Throwable failure) {
-      failure.printStackTrace();
-      Runtime.getRuntime().halt(1);
-    }
+  private Cluster(Path folder, int dataNodeCount, String replication, String port) {
+    this.folder = folder;
+    dataNodes = new DataNode[dataNodeCount];
+    Harness.makeSmall(settings, folder);
+    settings.set("fs.defaultFS", "hdfs://127.0.0.1:" + port);
+    settings.set("dfs.namenode.rpc-address", "127.0.0.1:" + port);
+    settings.set("dfs.replication", replication);
   }
 
-  private static String start(Path folder, String port) throws Exception {
-    DefaultMetricsSystem.setMiniClusterMode(true);
-    Configuration settings = settings(folder, port);
+  public static void main(String[] arguments) {
+    Path folder = Path.of(arguments[0]).toAbsolutePath();
+    Cluster cluster =
+        arguments.length > 1
+            ? new Cluster(folder, Integer.parseInt(arguments[1]), arguments[2], arguments[3])
+            : new Cluster(folder, 1, "1", "0");
+    Harness.run(cluster::start, cluster::obey);
+  }
+
+  private String start() throws Exception {
     if (!Files.exists(folder.resolve("name"))) {
       NameNode.format(settings);
     }
     NameNode nameNode = NameNode.createNameNode(new String[0], settings);
     String address = "127.0.0.1:" + nameNode.getNameNodeAddress().getPort();
     settings.set("dfs.namenode.rpc-address", address);
-    DataNode dataNode = DataNode.createDataNode(new String[0], settings);
-    while (!dataNode.isDatanodeFullyStarted()
-        || nameNode.isInSafeMode()
-        || nameNode.getNamesystem().getCapacityRemaining() == 0) {
-      Thread.sleep(50);
+    for (int number = 0; number < dataNodes.length; number++) {
+      dataNodes[number] = Harness.startDataNode(settings, folder.resolve("data" + number));
     }
+    Harness.awaitDataNodes(nameNode, dataNodes.length);
     return "hdfs://" + address;
   }
 
-  private static Configuration settings(Path folder, String port) {
-    Configuration settings = new HdfsConfiguration();
-    settings.set("fs.defaultFS", "hdfs://127.0.0.1:" + port);
-    settings.set("hadoop.tmp.dir", folder.toString());
-    settings.set("dfs.namenode.name.dir", folder.resolve("name").toUri().toString());
-    settings.set("dfs.datanode.data.dir", folder.resolve("data").toUri().toString());
-    settings.set("dfs.namenode.rpc-address", "127.0.0.1:" + port);
-    settings.set("dfs.namenode.http-address", ANY_PORT);
-    settings.set("dfs.datanode.address", ANY_PORT);
-    settings.set("dfs.datanode.http.address", ANY_PORT);
-    settings.set("dfs.datanode.ipc.address", ANY_PORT);
-    settings.set("dfs.datanode.hostname", "127.0.0.1");
-    settings.set("dfs.replication", "1");
-    settings.set("dfs.heartbeat.interval", "1");
-    settings.set("dfs.namenode.safemode.extension", "0");
-    settings.set("dfs.namenode.redundancy.considerLoad", "false");
-    // Small enough that tests cross the end of a block and of a page of a listing.
-    settings.set("dfs.blocksize", "4m");
-    settings.set("dfs.ls.limit", "5");
-    return settings;
-  }
-
-  private static void exitWhenInputCloses() {
-    try {
-      System.in.transferTo(OutputStream.nullOutputStream());
-    } catch (java.io.IOException failure) {
-      failure.printStackTrace();
+  private String obey(String[] words) throws Exception {
+    int number = Integer.parseInt(words[1]);
+    switch (words[0]) {
+      // The NameNode is not told, and goes on offering the DataNode for ten minutes.
+      case "stop" -> dataNodes[number].shutdown();
+      case "start" ->
+          dataNodes[number] = Harness.startDataNode(settings, folder.resolve("data" + number));
+      default -> throw new IllegalArgumentException(words[0]);
     }
-    Runtime.getRuntime().halt(0);
+    return "done";
   }
 }
