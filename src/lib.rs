@@ -30,5 +30,8 @@ mod hadoop;
 #[cfg(test)]
 #[path = "../tests/integration/outlook_files/mod.rs"]
 mod outlook_files;
+#[cfg(test)]
+#[path = "../tests/integration/postgres_server.rs"]
+pub mod postgres_server;
 
 pub use cli::run;

@@ -7,6 +7,7 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
+use super::database::DatabaseFlags;
 use super::failure::{Failure, Outcome};
 use super::{
     attach, compact, custodian, expand, export, extract, hold, import, index, pin, problems, purge,
@@ -14,8 +15,6 @@ use super::{
 };
 use crate::archive::Cache;
 use crate::extract::{CHILD_COMMAND, serve_parent};
-use crate::model::ContentHash;
-use crate::review::DatabaseUrl;
 use crate::service::Site;
 use crate::storage::{Location, Storages};
 
@@ -39,16 +38,8 @@ struct Arguments {
         value_name = "DIR"
     )]
     cache: Option<PathBuf>,
-    /// The SQLite file of accounts, cases, tags, jobs and the audit trail [default: inside a
-    /// local archive, else under ~/.local/share/mailquarry]
-    #[arg(
-        long,
-        global = true,
-        help_heading = "Archive",
-        env = "MAILQUARRY_DATABASE",
-        value_name = "URL"
-    )]
-    database: Option<DatabaseUrl>,
+    #[command(flatten)]
+    database: DatabaseFlags,
     /// How much room copies of remote segments may take
     #[arg(
         long,
@@ -135,6 +126,9 @@ enum Command {
     /// Read, export and check the audit trail
     #[command(subcommand)]
     Audit(super::audit::Command),
+    /// Move the review database to PostgreSQL
+    #[command(subcommand)]
+    Database(super::database::Command),
     /// Mend a custodian's name
     #[command(subcommand)]
     Custodian(custodian::Command),
@@ -156,7 +150,7 @@ impl Arguments {
     fn run(self) -> Result<Outcome, Failure> {
         let folder = self.cache.unwrap_or_else(|| default_cache(&self.archive));
         let cache = Cache { folder, max_bytes: u64::from(self.cache_size) << 20 };
-        let database = self.database.unwrap_or_else(|| default_database(&self.archive));
+        let database = self.database.url(&self.archive)?;
         let site =
             Site { storage: Arc::new(Storages::new()), archive: self.archive, cache, database };
         match self.command {
@@ -193,6 +187,7 @@ impl Arguments {
             Command::Tag(arguments) => arguments.run(&site),
             Command::Sample(arguments) => arguments.run(&site),
             Command::Audit(arguments) => arguments.run(&site),
+            Command::Database(arguments) => arguments.run(&site),
             Command::Custodian(arguments) => arguments.run(&site),
             Command::Schema(arguments) => arguments.run(&site),
         }
@@ -207,18 +202,7 @@ fn default_cache(archive: &Location) -> PathBuf {
     user_folder("XDG_CACHE_HOME", ".cache")
 }
 
-/// SQLite needs a local disk, so a remote archive's database is named for its URL.
-fn default_database(archive: &Location) -> DatabaseUrl {
-    DatabaseUrl::Sqlite(match archive.local_path() {
-        Some(folder) => folder.join("review.sqlite"),
-        None => {
-            let hash = ContentHash::of(archive.to_string().as_bytes()).to_string();
-            user_folder("XDG_DATA_HOME", ".local/share").join(format!("{}.sqlite", &hash[..16]))
-        }
-    })
-}
-
-fn user_folder(variable: &str, in_home: &str) -> PathBuf {
+pub(super) fn user_folder(variable: &str, in_home: &str) -> PathBuf {
     let configured = std::env::var_os(variable).filter(|it| !it.is_empty()).map(PathBuf::from);
     let folder = configured.or_else(|| Some(std::env::home_dir()?.join(in_home)));
     folder.unwrap_or_else(std::env::temp_dir).join("mailquarry")

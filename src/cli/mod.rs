@@ -8,6 +8,7 @@ mod case;
 mod compact;
 mod criteria;
 mod custodian;
+mod database;
 mod expand;
 mod export;
 mod extract;

@@ -59,7 +59,11 @@ pub struct Mention {
 impl Mention {
     /// What it stands for, if these are its documents.
     pub fn filled(&self, ids: Vec<DocumentId>) -> Query {
-        Query::Ids(IdSet { origin: Some((self.list, self.term.clone())), ..IdSet::new(ids) })
+        self.filled_with(IdSet::new(ids))
+    }
+
+    pub fn filled_with(&self, ids: IdSet) -> Query {
+        Query::Ids(IdSet { origin: Some((self.list, self.term.clone())), ..ids })
     }
 
     /// An error that points at this place in `text`, the query that was parsed.

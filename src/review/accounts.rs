@@ -85,7 +85,8 @@ pub fn get(sql: &Sql, id: Key) -> Result<Option<Account>, DatabaseError> {
 
 /// By its id, or by its name in any letter case.
 pub fn find(sql: &Sql, name: &str) -> Result<Option<Account>, DatabaseError> {
-    sql.first(&format!("{SELECT} WHERE folded = $1 OR id = $1"), &[&fold_value(name)], read)
+    let query = format!("{SELECT} WHERE folded = $1 OR id = $1 ORDER BY id = $1 DESC");
+    sql.first(&query, &[&fold_value(name)], read)
 }
 
 pub fn in_case(sql: &Sql, case: Key) -> Result<Vec<Account>, DatabaseError> {

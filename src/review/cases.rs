@@ -98,7 +98,8 @@ pub fn of_member(sql: &Sql, account: Key) -> Result<Vec<Case>, DatabaseError> {
 
 /// By its id, or by its name in any letter case.
 pub fn find(sql: &Sql, name: &str) -> Result<Option<Case>, DatabaseError> {
-    sql.first(&format!("{SELECT} WHERE folded = $1 OR id = $1"), &[&fold_value(name)], read)
+    let query = format!("{SELECT} WHERE folded = $1 OR id = $1 ORDER BY id = $1 DESC");
+    sql.first(&query, &[&fold_value(name)], read)
 }
 
 pub fn save(sql: &Sql, case: &Case) -> Result<(), DatabaseError> {

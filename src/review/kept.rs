@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use utoipa::ToSchema;
 
+use super::database::row;
 use super::{Authorship, DatabaseError, Json, Key, Row, Sql};
 use crate::model::DocumentId;
 use crate::text::fold_value;
@@ -68,7 +69,7 @@ pub fn all(sql: &Sql, case: Key, kind: Kind) -> Result<Vec<Kept>, DatabaseError>
 
 /// By its id, or by its name in any letter case.
 pub fn find(sql: &Sql, case: Key, kind: Kind, name: &str) -> Result<Option<Kept>, DatabaseError> {
-    let query = format!("{SELECT} AND (folded = $3 OR id = $3)");
+    let query = format!("{SELECT} AND (folded = $3 OR id = $3) ORDER BY id = $3 DESC");
     sql.first(&query, &[&case, &kind.name(), &fold_value(name)], read)
 }
 
@@ -89,9 +90,9 @@ pub fn add(
     Ok(())
 }
 
-pub fn add_part(sql: &Sql, kept: Key, part: &Part) -> Result<(), DatabaseError> {
-    let statement = "INSERT INTO kept_parts VALUES ($1, $2, $3)";
-    sql.execute(statement, &[&kept, &part.name, &part.places]).map(drop)
+pub fn add_parts(sql: &Sql, kept: Key, parts: &[Part]) -> Result<(), DatabaseError> {
+    let rows = parts.iter().map(|part| row([&kept, &part.name, &part.places]));
+    sql.execute_rows("INSERT INTO kept_parts VALUES {rows}", rows)
 }
 
 pub fn delete(sql: &Sql, kept: Key) -> Result<(), DatabaseError> {

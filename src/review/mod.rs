@@ -22,5 +22,5 @@ pub mod tokens;
 pub use accounts::{Account, Role};
 pub use authorship::Authorship;
 pub use cases::{Case, CaseScope};
-pub use database::{Database, DatabaseError, DatabaseUrl, Json, Row, Sql};
+pub use database::{Database, DatabaseError, DatabaseUrl, Json, Moved, Row, Sql};
 pub use key::Key;

@@ -1,8 +1,11 @@
 //! What reviewers wrote about documents. One note can be on any number of them.
 
+use std::collections::{HashMap, HashSet};
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::database::row;
 use super::{Authorship, DatabaseError, Key, Row, Sql};
 use crate::model::DocumentId;
 
@@ -30,10 +33,7 @@ pub fn add(sql: &Sql, case: Key, note: &Note, on: &[DocumentId]) -> Result<(), D
         "INSERT INTO notes VALUES ($1, $2, $3, $4, $5, $6, $7)",
         &[id, &case, text, documents, account, author, created],
     )?;
-    for document in on {
-        sql.execute("INSERT INTO noted VALUES ($1, $2)", &[id, document])?;
-    }
-    Ok(())
+    sql.execute_rows("INSERT INTO noted VALUES {rows}", on.iter().map(|it| row([id, it])))
 }
 
 pub fn delete(sql: &Sql, note: Key) -> Result<(), DatabaseError> {
@@ -50,12 +50,22 @@ pub fn all(sql: &Sql, case: Key) -> Result<Vec<Note>, DatabaseError> {
     sql.query(&format!("{SELECT} ORDER BY created DESC, id"), &[&case], read)
 }
 
-/// The oldest first.
-pub fn on_document(sql: &Sql, case: Key, id: DocumentId) -> Result<Vec<Note>, DatabaseError> {
+/// For each document, the oldest first.
+pub fn on_documents(
+    sql: &Sql,
+    case: Key,
+    ids: &[DocumentId],
+) -> Result<HashMap<DocumentId, Vec<Note>>, DatabaseError> {
     // After a plain JOIN, SQLite would start from all the notes of the case.
-    let query = "SELECT id, text, documents, account, author, created FROM noted \
-        CROSS JOIN notes WHERE id = note AND case_id = $1 AND document = $2 ORDER BY created, id";
-    sql.query(query, &[&case, &id], read)
+    let query = "SELECT id, text, documents, account, author, created, document FROM noted \
+        CROSS JOIN notes WHERE id = note AND case_id = $1 AND document IN ({rows}) \
+        ORDER BY created, id";
+    let (ids, mut found) = (HashSet::<&DocumentId>::from_iter(ids), HashMap::<_, Vec<_>>::new());
+    sql.query_rows(query, &[&case], ids.into_iter().map(|id| row([id])), |row| {
+        found.entry(row.get::<DocumentId>(6)?).or_default().push(read(row)?);
+        Ok(())
+    })?;
+    Ok(found)
 }
 
 pub fn documents_of(sql: &Sql, note: Key) -> Result<Vec<DocumentId>, DatabaseError> {

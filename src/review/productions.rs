@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 
+use super::database::row;
 use super::{DatabaseError, Key, Row, Sql};
 use crate::model::DocumentId;
 
@@ -80,11 +81,8 @@ pub fn assign(
     first: u64,
     documents: &[DocumentId],
 ) -> Result<(), DatabaseError> {
-    let statement = "INSERT INTO bates_numbers VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
-    for (number, document) in (first..).zip(documents) {
-        sql.execute(statement, &[&job, &number, document])?;
-    }
-    Ok(())
+    let rows = (first..).zip(documents).map(|(number, document)| row([&job, &number, document]));
+    sql.execute_rows("INSERT INTO bates_numbers VALUES {rows} ON CONFLICT DO NOTHING", rows)
 }
 
 pub fn finish(sql: &Sql, job: Key) -> Result<(), DatabaseError> {
@@ -115,6 +113,6 @@ pub fn for_each_number(
 
 /// Each with its production.
 pub fn numbers_of(sql: &Sql, document: DocumentId) -> Result<Vec<(Key, u64)>, DatabaseError> {
-    let query = "SELECT job, number FROM bates_numbers WHERE document = $1";
+    let query = "SELECT job, number FROM bates_numbers WHERE document = $1 ORDER BY job, number";
     sql.query(query, &[&document], |row| Ok((row.get(0)?, row.get(1)?)))
 }

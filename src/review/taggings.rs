@@ -2,11 +2,12 @@
 //! its taggings that are not undone would give if they were run again in their order.
 
 use jiff::Timestamp;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::tags::Tag;
+use super::database::row;
+use super::tags::{self, Tag};
 use super::{Authorship, DatabaseError, Key, Row, Sql};
 use crate::model::DocumentId;
 
@@ -47,8 +48,8 @@ pub struct NewTagging<'a> {
 const SELECT: &str = "SELECT taggings.id, tags.name, tag, removes, LENGTH(changed), \
     LENGTH(confirmed), query, account, author, created, undone, undone_by \
     FROM taggings JOIN tags ON tags.id = tag WHERE taggings.case_id = $1";
-const MARK: &str = "INSERT INTO marks VALUES ($1, $2, $3) ON CONFLICT (tag, document) DO";
-const UNMARK: &str = "DELETE FROM marks WHERE tag = $1 AND document = $2";
+const MARK: &str = "INSERT INTO marks VALUES {rows} ON CONFLICT (tag, document) DO";
+const UNMARKED_AT_ONCE: usize = 1000;
 
 fn read(row: &Row) -> Result<Tagging, DatabaseError> {
     let ids = |column| row.get::<u64>(column).map(|bytes| bytes / size_of::<DocumentId>() as u64);
@@ -90,15 +91,16 @@ pub fn recent(
 
 pub fn apply(sql: &Sql, new: NewTagging) -> Result<Tagging, DatabaseError> {
     let NewTagging { case, tag, remove, documents, query, made } = new;
-    let (mut changed, mut confirmed) = (Vec::new(), Vec::new());
-    let mark = format!("{MARK} NOTHING");
-    for document in documents {
-        let rows = match remove {
-            true => sql.execute(UNMARK, &[&tag.id, document])?,
-            false => sql.execute(&mark, &[&tag.id, document, &made.author])?,
-        };
-        if rows > 0 { &mut changed } else { &mut confirmed }.push(*document);
+    let touched = match remove {
+        true => unmark(sql, tag.id, documents)?,
+        false => mark(sql, tag.id, documents, &made.author)?,
+    };
+    if !touched.is_empty() {
+        tags::begin_edition(sql, tag.id)?;
     }
+    let touched: FxHashSet<DocumentId> = touched.into_iter().collect();
+    let (changed, confirmed): (Vec<DocumentId>, Vec<DocumentId>) =
+        documents.iter().copied().partition(|document| touched.contains(document));
     let (id, number) = (Key::random(), sql.number("SELECT MAX(number) FROM taggings", &[])? + 1);
     let (changed, confirmed) = (&changed[..], &confirmed[..]);
     let Authorship { account, author, created } = &made;
@@ -146,19 +148,53 @@ pub fn undo(sql: &Sql, tagging: &Tagging, by: &Authorship) -> Result<u64, Databa
         step += 1;
         row.get(2)
     })?;
-    let (mark, mut changed) = (format!("{MARK} UPDATE SET author = $3"), 0);
+    let (mut marked, mut unmarked, mut changed) = (Vec::new(), Vec::new(), 0);
     for document in &own {
         let [with, without] = marks[document];
         changed += u64::from(with.is_some() != without.is_some());
         match without {
-            _ if with == without => continue,
-            Some(step) => sql.execute(&mark, &[tag, document, &authors[step]])?,
-            None => sql.execute(UNMARK, &[tag, document])?,
-        };
+            _ if with == without => {}
+            Some(step) => marked.push((document, &authors[step])),
+            None => unmarked.push(*document),
+        }
     }
+    let rows = marked.into_iter().map(|(document, author)| row([tag, document, author]));
+    sql.execute_rows(&format!("{MARK} UPDATE SET author = excluded.author"), rows)?;
+    unmark(sql, *tag, &unmarked)?;
+    tags::begin_edition(sql, *tag)?;
     let statement = "UPDATE taggings SET undone = $2, undone_by = $3 WHERE id = $1";
     sql.execute(statement, &[&tagging.id, &by.created, &by.author])?;
     Ok(changed)
+}
+
+/// Gives those that did not have the tag.
+fn mark(
+    sql: &Sql,
+    tag: Key,
+    documents: &[DocumentId],
+    author: &str,
+) -> Result<Vec<DocumentId>, DatabaseError> {
+    let rows = documents.iter().map(|document| row([&tag, document, &author]));
+    sql.query_rows(&format!("{MARK} NOTHING RETURNING document"), &[], rows, |row| row.get(0))
+}
+
+/// Gives those that had the tag.
+fn unmark(sql: &Sql, tag: Key, documents: &[DocumentId]) -> Result<Vec<DocumentId>, DatabaseError> {
+    // Until its statistics know a tag, PostgreSQL would read all its marks for each few documents.
+    // The bounds keep that to a short stretch, since the documents come in order.
+    let statement = "DELETE FROM marks WHERE tag = $1 AND document BETWEEN $2 AND $3 \
+        AND document IN ({rows}) RETURNING document";
+    let mut unmarked = Vec::new();
+    for some in documents.chunks(UNMARKED_AT_ONCE) {
+        let (first, last) = (some.iter().min(), some.iter().max());
+        let rows = some.iter().map(|document| row([document]));
+        unmarked.extend(
+            sql.query_rows(statement, &[&tag, &first, &last], rows, |row| {
+                row.get::<DocumentId>(0)
+            })?,
+        );
+    }
+    Ok(unmarked)
 }
 
 fn covered(row: &Row, first: usize) -> Result<Vec<DocumentId>, DatabaseError> {

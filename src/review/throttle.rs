@@ -83,7 +83,7 @@ mod tests {
     #[test]
     fn guesses_are_limited_by_name_and_by_address_until_the_window_has_passed() {
         let folder = tempfile::TempDir::new().unwrap();
-        let database = Database::open(&DatabaseUrl::Sqlite(folder.path().join("db"))).unwrap();
+        let database = Database::open(&DatabaseUrl::for_test(folder.path(), "db")).unwrap();
         let start = Timestamp::from_second(1_700_000_000).unwrap();
         let wait = |name: &str, address: &str, minute: i64| {
             let attempt = Attempt::new(name, address.parse().ok());

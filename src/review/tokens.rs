@@ -47,7 +47,7 @@ fn read(row: &Row) -> Result<Token, DatabaseError> {
 }
 
 pub fn all(sql: &Sql) -> Result<Vec<Token>, DatabaseError> {
-    sql.query(&format!("{SELECT} ORDER BY accounts.folded, tokens.created"), &[], read)
+    sql.query(&format!("{SELECT} ORDER BY accounts.folded, tokens.created, tokens.id"), &[], read)
 }
 
 pub fn with_secret(sql: &Sql, secret: &str) -> Result<Option<Token>, DatabaseError> {

@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::review::DatabaseError;
 use crate::service::ServiceError;
 
 /// Why a request has no answer (RFC 9457).
@@ -110,6 +111,14 @@ impl From<ServiceError> for HttpError {
             // Not a 5xx, which clients repeat: the same query would fail again.
             ServiceError::Stopped(_) => {
                 Self::new(StatusCode::UNPROCESSABLE_ENTITY, sentence(&error))
+            }
+            // Even a stranger gets this answer, so only the log says where the database is.
+            ServiceError::Database(
+                DatabaseError::Unreachable { .. } | DatabaseError::Retired(_),
+            ) => {
+                tracing::error!(error = error.to_string(), "A request failed");
+                let reason = "The review database cannot be reached. Try again shortly.";
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, reason)
             }
             _ => Self::internal(error),
         }

@@ -99,7 +99,7 @@ pub async fn require_credentials(
         let reason = "A request that relies on the cookie must come from this server's pages.";
         return Err(HttpError::new(StatusCode::FORBIDDEN, reason));
     }
-    parts.extensions.insert(caller.at(peer.address));
+    parts.extensions.insert(caller.at(peer.address).for_one_request());
     Ok(next.run(Request::from_parts(parts, body)).await)
 }
 

@@ -1,6 +1,7 @@
 //! Who asks.
 
 use std::net::IpAddr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Service, ServiceError};
 use crate::review::audit::Event;
@@ -14,6 +15,14 @@ pub struct Caller {
     /// Set by an API token that is bound to a case.
     pub(super) only_case: Option<Key>,
     pub(super) address: Option<IpAddr>,
+    known: Option<Arc<Mutex<KnownCases>>>,
+}
+
+/// The cases that one request has found to be open to its caller.
+#[derive(Debug, Default)]
+pub(super) struct KnownCases {
+    pub cases: Vec<Case>,
+    pub are_all: bool,
 }
 
 impl Caller {
@@ -28,16 +37,40 @@ impl Caller {
     /// With all rights. No account's name starts with a parenthesis.
     pub fn without_account(how: &str) -> Self {
         let name = format!("({how})");
-        Self { name, role: Role::Administrator, account: None, only_case: None, address: None }
+        Self {
+            name,
+            role: Role::Administrator,
+            account: None,
+            only_case: None,
+            address: None,
+            known: None,
+        }
     }
 
     pub(super) fn of(account: Account) -> Self {
         let Account { id, name, role, .. } = account;
-        Self { name, role, account: Some(id), only_case: None, address: None }
+        Self { name, role, account: Some(id), only_case: None, address: None, known: None }
     }
 
     pub fn at(self, address: Option<IpAddr>) -> Self {
         Self { address, ..self }
+    }
+
+    /// This caller and its clones read a case once, so all parts of an answer agree on it. A
+    /// write still checks the case afresh.
+    pub fn for_one_request(self) -> Self {
+        Self { known: Some(Arc::default()), ..self }
+    }
+
+    pub(super) fn known_cases(&self) -> Option<MutexGuard<'_, KnownCases>> {
+        self.known.as_ref().map(|known| known.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// For when the request itself changes a case or its members.
+    pub(super) fn forget_cases(&self) {
+        if let Some(mut known) = self.known_cases() {
+            *known = KnownCases::default();
+        }
     }
 
     pub fn name(&self) -> &str {

@@ -90,6 +90,7 @@ impl Service {
         self.review()?.write(|sql| {
             let (case, account) = (managed_case(sql, caller, case)?, account_named(sql, account)?);
             if cases::set_member(sql, case.id, account.id, joins)? {
+                caller.forget_cases();
                 let action = if joins { "member.add" } else { "member.remove" };
                 let detail = json!({ "account": account.name });
                 audit::append(sql, caller.event(Some(&case), action, detail))?;
@@ -110,6 +111,7 @@ fn save(sql: &Sql, caller: &Caller, case: &Case, action: &'static str) -> Result
         return Err(ServiceError::Conflict(format!("the name {} is taken", case.name)));
     }
     cases::save(sql, case)?;
+    caller.forget_cases();
     let Case { description, tz, scope, closed, .. } = case;
     let detail = json!({ "description": description, "tz": tz, "scope": scope, "closed": closed });
     Ok(audit::append(sql, caller.event(Some(case), action, detail))?)

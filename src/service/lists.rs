@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::ServiceError;
-use super::casework::term_on_line;
+use super::casework::{TagCache, term_on_line};
 use super::criteria::Session;
 use super::exports::produced;
 use crate::query::{List, Mention, Parsed, Query, Term, TermMatcher};
@@ -53,7 +53,9 @@ impl Session<'_> {
                     continue;
                 }
                 let query = match case {
-                    Some(case) => Lists { sql, case, schema }.documents(mention),
+                    Some(case) => {
+                        Lists { sql, case, schema, tagged: &self.service.tagged }.documents(mention)
+                    }
                     None => with_bates_number(sql, None, mention, schema),
                 };
                 let query = query.map_err(|miss| match miss {
@@ -89,6 +91,7 @@ struct Lists<'a> {
     sql: &'a Sql<'a>,
     case: Key,
     schema: &'a Schema,
+    tagged: &'a TagCache,
 }
 
 impl Lists<'_> {
@@ -100,9 +103,15 @@ impl Lists<'_> {
                 return self.number_of_report(mention);
             }
             List::Tag => {
-                let known = tags::all(sql, self.case)?.into_iter().map(|it| (it.name, it.id));
-                for tag in self.matching("tag", term, known.collect())? {
-                    documents.extend(tags::documents(sql, tag)?);
+                let all = tags::all(sql, self.case)?;
+                let known = all.iter().map(|it| (it.name.clone(), it.id));
+                let named = self.matching("tag", term, known.collect())?;
+                for tag in all.iter().filter(|tag| named.contains(&tag.id)) {
+                    let tagged = self.tagged.documents(sql, tag)?;
+                    if named.len() == 1 {
+                        return Ok(mention.filled_with(tagged));
+                    }
+                    documents.extend_from_slice(tagged.ids());
                 }
             }
             List::Tagging => {

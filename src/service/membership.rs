@@ -4,26 +4,41 @@ use std::sync::{Arc, PoisonError};
 
 use jiff::civil::Date;
 
+use super::caller::KnownCases;
 use super::criteria::zone_named;
 use super::{Caller, Criteria, Service, ServiceError};
 use crate::archive::Generation;
 use crate::query::{self, Flag, ParseOptions, Query, Syntax, Term, ValueField};
-use crate::review::{Case, DatabaseError, Role, Sql, cases};
+use crate::review::{Case, DatabaseError, Key, Role, Sql, cases};
 use crate::search::Boundary;
 use crate::text::fold_value;
 
 impl Service {
     pub fn cases(&self, caller: &Caller) -> Result<Vec<Case>, ServiceError> {
-        let listed = self.review()?.read(|sql| match caller.account() {
+        if let Some(known) = caller.known_cases().filter(|known| known.are_all) {
+            return Ok(known.cases.clone());
+        }
+        let mut listed = self.review()?.read(|sql| match caller.account() {
             Some(account) if !caller.has(Role::Administrator) => cases::of_member(sql, account),
             _ => cases::all(sql),
         })?;
-        Ok(listed.into_iter().filter(|case| is_open_to(case, caller)).collect())
+        listed.retain(|case| is_open_to(case, caller));
+        if let Some(mut known) = caller.known_cases() {
+            *known = KnownCases { cases: listed.clone(), are_all: true };
+        }
+        Ok(listed)
     }
 
     /// By its name or id. A case of others is refused in the same words as one that does not exist.
     pub fn case_for(&self, caller: &Caller, name: &str, role: Role) -> Result<Case, ServiceError> {
-        self.review()?.read(|sql| case_in(sql, caller, name, role))
+        if let Some(case) = caller.known_cases().and_then(|known| among(&known.cases, name)) {
+            return caller.require(role).map(|()| case);
+        }
+        let case = self.review()?.read(|sql| case_in(sql, caller, name, role))?;
+        if let Some(mut known) = caller.known_cases().filter(|known| !known.are_all) {
+            known.cases.push(case.clone());
+        }
+        Ok(case)
     }
 
     /// The case in which a request works. `None` is the whole archive.
@@ -88,6 +103,12 @@ pub(super) fn case_in(
         }
         _ => Err(ServiceError::NotFound("there is no such case, or you are not a member".into())),
     }
+}
+
+fn among(cases: &[Case], name: &str) -> Option<Case> {
+    let name = fold_value(name);
+    let by_id = name.parse().ok().and_then(|id: Key| cases.iter().find(|case| case.id == id));
+    by_id.or_else(|| cases.iter().find(|case| fold_value(&case.name) == name)).cloned()
 }
 
 fn is_open_to(case: &Case, caller: &Caller) -> bool {

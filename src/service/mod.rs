@@ -22,6 +22,7 @@ mod jobs;
 mod lists;
 mod login;
 mod membership;
+mod moving;
 mod names;
 mod open;
 mod overview;

@@ -2,6 +2,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::ServiceError;
+use super::casework::TagCache;
 use super::feed::Feed;
 use crate::archive::{Archive, Cache};
 use crate::export::BlockCache;
@@ -29,6 +30,7 @@ pub struct Service {
     pub(super) database_url: DatabaseUrl,
     pub(super) database: OnceLock<Database>,
     pub(super) trail: audit::Queue,
+    pub(super) tagged: TagCache,
     pub(super) feed: Feed,
     /// The scope of each case that has been searched.
     pub(super) boundaries: Mutex<HashMap<Key, Arc<Boundary>>>,
@@ -45,6 +47,7 @@ impl Service {
             database_url: site.database.clone(),
             database: OnceLock::new(),
             trail: audit::Queue::default(),
+            tagged: TagCache::default(),
             feed: Feed::default(),
             boundaries: Mutex::default(),
         })

@@ -2,15 +2,27 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use rusqlite::Connection;
 use serde_json::json;
 
+use crate::postgres_server::connect;
 use crate::program::{Mailquarry, text};
 use crate::serving::{FORM, Server, form};
 use crate::team::PASSWORD;
 
-fn database(program: &Mailquarry) -> Connection {
-    Connection::open(program.path("archive/review.sqlite")).unwrap()
+/// As whoever stole the database would see it.
+fn stored_text(program: &Mailquarry) -> String {
+    let Some(url) = &program.database else {
+        let read = |ending| std::fs::read(program.path(format!("archive/review.sqlite{ending}")));
+        return ["", "-wal"].map(|ending| text(&read(ending).unwrap_or_default())).concat();
+    };
+    let mut client = connect(url);
+    client.batch_execute("SET bytea_output = escape").unwrap();
+    let tables =
+        client.query("SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'", &[]);
+    let rows = tables.unwrap().into_iter().flat_map(|table| {
+        client.query(&format!("SELECT it::text FROM {} it", table.get::<_, &str>(0)), &[]).unwrap()
+    });
+    rows.map(|row| row.get::<_, String>(0)).collect()
 }
 
 #[test]
@@ -46,7 +58,7 @@ fn a_cookie_ends_with_time_with_signing_out_and_with_a_new_password() {
 
     let old = server.signed_in("ada");
     old.get("/api/v1/me").json();
-    database(&program).execute("UPDATE logins SET expires = expires - 43200000000", []).unwrap();
+    program.alter_review_state("UPDATE logins SET expires = expires - 43200000000");
     old.get("/api/v1/me").problem(401);
 
     let (leaving, staying) = (server.signed_in("ada"), server.signed_in("ada"));
@@ -66,13 +78,7 @@ fn a_cookie_ends_with_time_with_signing_out_and_with_a_new_password() {
     assert_eq!(server.try_password("ada", PASSWORD).status, 401);
     let again = server.with_cookie_of(&server.try_password("ada", "caf\u{e9} au lait, please"));
 
-    let stored = ["", "-wal"].map(|ending| {
-        text(
-            &std::fs::read(program.path(format!("archive/review.sqlite{ending}")))
-                .unwrap_or_default(),
-        )
-    });
-    let (stored, secret) = (stored.concat(), again.credential.1.split_once('=').unwrap().1);
+    let (stored, secret) = (stored_text(&program), again.credential.1.split_once('=').unwrap().1);
     assert!(stored.contains("$argon2id$"));
     assert!([PASSWORD, &token, secret].iter().all(|secret| !stored.contains(secret)));
 }
@@ -172,7 +178,7 @@ fn a_token_can_be_bound_to_a_case_and_ends_when_revoked_or_expired() {
     bound.json("POST", "/api/v1/tokens", json!({"name": "wider"})).problem(403);
     assert!(!ada.get("/api/v1/tokens").text().contains("mq_"));
 
-    database(&program).execute("UPDATE tokens SET expires = expires - 86400000000", []).unwrap();
+    program.alter_review_state("UPDATE tokens SET expires = expires - 86400000000");
     bound.get("/api/v1/me").problem(401);
     program.run(&["token", "revoke", program.json(&["token", "list"])[0]["id"].as_str().unwrap()]);
     ada.get("/api/v1/me").problem(401);

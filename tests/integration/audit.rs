@@ -1,6 +1,5 @@
 //! The audit trail.
 
-use rusqlite::Connection;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -78,7 +77,6 @@ fn searches_at_the_same_time_make_one_chain_and_tampering_shows() {
     assert!(all.windows(2).all(|pair| pair[0]["hash"] == pair[1]["previous"]));
     let anchor = program.run(&["audit", "verify"]);
 
-    let database = Connection::open(program.path("archive/review.sqlite")).unwrap();
     let mut forged = all[19].clone();
     forged["detail"] = json!("{}");
     for (statement, fault) in [
@@ -93,7 +91,7 @@ fn searches_at_the_same_time_make_one_chain_and_tampering_shows() {
             "Entry 21 does not follow",
         ),
     ] {
-        database.execute(&statement, []).unwrap();
+        program.alter_review_state(&statement);
         let complaint = program.complaint(1, &["audit", "verify", "--anchor", &anchor]);
         assert!(complaint.contains(fault), "{complaint}");
     }

@@ -18,8 +18,12 @@ fn imports_point_down_the_layers() {
     let page = fs::read_to_string(root.join("docs/architecture.md")).unwrap();
     let (folder_name, import) =
         (Regex::new(r"`(\w+)/`").unwrap(), Regex::new(r"\bcrate::(\w+|\{)").unwrap());
-    // The harness for Hadoop and the writers of Outlook files are compiled into tests only.
-    let mut rows = HashMap::from([("hadoop", usize::MAX), ("outlook_files", usize::MAX)]);
+    // The harnesses for services and the writers of Outlook files are compiled into tests only.
+    let mut rows = HashMap::from([
+        ("hadoop", usize::MAX),
+        ("outlook_files", usize::MAX),
+        ("postgres_server", usize::MAX),
+    ]);
     let table = page
         .lines()
         .skip_while(|line| !line.starts_with("| Modules"))

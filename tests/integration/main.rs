@@ -2,6 +2,7 @@
 
 pub mod hadoop;
 pub mod outlook_files;
+pub mod postgres_server;
 pub mod program;
 pub mod serving;
 pub mod team;
@@ -21,6 +22,7 @@ mod import;
 mod layers;
 mod leaks;
 mod outlook;
+mod postgresql;
 mod purge;
 mod reading;
 mod reindex;

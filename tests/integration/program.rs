@@ -7,6 +7,8 @@ use std::process::{Command, Output, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::postgres_server;
+
 pub const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/mail");
 pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
@@ -14,6 +16,8 @@ pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures"
 pub struct Mailquarry {
     folder: TempDir,
     pub archive: String,
+    /// The URL of a PostgreSQL database, in place of the usual SQLite file.
+    pub database: Option<String>,
 }
 
 impl Default for Mailquarry {
@@ -28,7 +32,9 @@ impl Mailquarry {
     }
 
     pub fn at(archive: &str) -> Self {
-        Self { folder: TempDir::new().unwrap(), archive: archive.to_owned() }
+        let folder = TempDir::new().unwrap();
+        let database = postgres_server::database_for(folder.path());
+        Self { folder, archive: archive.to_owned(), database }
     }
 
     pub fn with_examples() -> Self {
@@ -53,9 +59,23 @@ impl Mailquarry {
             .env("MAILQUARRY_ARCHIVE", &self.archive)
             .env("MAILQUARRY_CACHE", self.path("cache"))
             .env("XDG_DATA_HOME", self.path("data"))
-            .env_remove("MAILQUARRY_DATABASE");
+            .env_remove("MAILQUARRY_DATABASE")
+            .env_remove("MAILQUARRY_DATABASE_PASSWORD")
+            .env_remove("MAILQUARRY_DATABASE_PASSWORD_FILE")
+            .envs(self.database.iter().map(|url| ("MAILQUARRY_DATABASE", url)));
         command.args(arguments);
         command
+    }
+
+    /// Behind the program's back, in whichever database it has.
+    pub fn alter_review_state(&self, statement: &str) {
+        match &self.database {
+            Some(url) => postgres_server::connect(url).batch_execute(statement).unwrap(),
+            None => {
+                let file = rusqlite::Connection::open(self.path("archive/review.sqlite"));
+                file.unwrap().execute_batch(statement).unwrap();
+            }
+        }
     }
 
     pub fn expect_status(&self, status: i32, arguments: &[&str]) -> Output {

@@ -45,6 +45,13 @@ impl Server {
         self.with_cookie_of(&self.try_password(name, PASSWORD))
     }
 
+    /// The cookie that another server gave. Its name has the port, which a load balancer hides.
+    pub fn with_cookie_like(&self, other: &Client) -> Client<'_> {
+        let port = self.origin.rsplit(':').next().unwrap();
+        let secret = other.credential.1.split_once('=').unwrap().1;
+        Client { server: self, credential: ("cookie", format!("mailquarry-{port}={secret}")) }
+    }
+
     #[track_caller]
     pub fn with_cookie_of(&self, answer: &Answer) -> Client<'_> {
         assert_eq!(answer.status, 303, "{}", answer.text());

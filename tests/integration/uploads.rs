@@ -261,8 +261,7 @@ fn an_acknowledged_upload_survives_kill_9_at_every_step() {
     std::thread::sleep(Duration::from_millis(600));
     let held = server.get(&job).json()["tasks"][1].clone();
     assert_eq!(held["state"], "running");
-    let database = rusqlite::Connection::open(program.path("archive/review.sqlite")).unwrap();
-    database.execute("UPDATE tasks SET due = 1", []).unwrap();
+    program.alter_review_state("UPDATE tasks SET due = 1");
     let done = ended(&server, &job);
     assert_eq!(done["state"], "done", "{done}");
     assert_eq!(done["tasks"][1]["attempt"], held["attempt"].as_u64().unwrap() + 1);
@@ -279,9 +278,8 @@ fn two_servers_share_the_queue_and_one_takes_over_from_the_other() {
     when_indexing(&doomed, &job);
     let survivor = Server::start(&program, &[]);
     drop(doomed);
-    let database = rusqlite::Connection::open(program.path("archive/review.sqlite")).unwrap();
     // Only the dead worker's unlocked file can free a task with such a lease.
-    database.execute("UPDATE tasks SET due = due * 2 WHERE attempt = 1", []).unwrap();
+    program.alter_review_state("UPDATE tasks SET due = due * 2 WHERE attempt = 1");
     assert_eq!(ended(&survivor, &job)["tasks"][1]["attempt"], 2);
     program.assert_numbered_once(MANY);
 }

@@ -106,7 +106,7 @@ impl FromStr for Anchor {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Verdict {
     pub intact: bool,
     /// How many entries were found to be in order, from the first.

@@ -1,20 +1,34 @@
 //! The one narrow way to a database. Statements are in the SQL that SQLite and PostgreSQL share,
 //! with `$1`, `$2` for parameters and the types `BIGINT`, `TEXT` and `BYTEA`.
 
+mod moving;
+mod postgres;
+mod rows;
 mod sqlite;
 #[cfg(test)]
 mod tests;
 mod url;
 mod value;
 
+use std::time::Duration;
+
 use super::migrations;
+pub use moving::Moved;
+pub(super) use rows::row;
 pub use url::DatabaseUrl;
 pub use value::{FromValue, Json, Row, ToValue, Value};
 
+/// How long a transaction waits for its turn.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum DatabaseError {
-    #[error("cannot open the review database {url}: {reason}; --database names another")]
-    Unreachable { url: DatabaseUrl, reason: String },
+    #[error("cannot use the review database {url}: {reason}; --database names another")]
+    Unreachable { url: String, reason: String },
+    #[error("the review database was moved to {0}; name that with --database")]
+    Retired(String),
+    #[error("nothing was moved: {0}")]
+    NotMoved(String),
     #[error(
         "the review database has format version {found}, and this program knows {known}; use a newer mailquarry"
     )]
@@ -51,11 +65,16 @@ pub struct Sql<'a>(Box<dyn Transaction + 'a>);
 pub type Parameters<'a> = &'a [&'a dyn ToValue];
 
 impl Database {
-    /// Creates the database if there is none, and brings its tables up to date.
+    /// Creates a SQLite file if there is none, and brings its tables up to date.
     pub fn open(url: &DatabaseUrl) -> Result<Self, DatabaseError> {
-        let DatabaseUrl::Sqlite(path) = url;
-        let unreachable = |reason| DatabaseError::Unreachable { url: url.clone(), reason };
-        let database = Self(Box::new(sqlite::Sqlite::open(path).map_err(unreachable)?));
+        match url {
+            DatabaseUrl::Sqlite(path) => Self::with_engine(sqlite::Sqlite::open(path)?),
+            DatabaseUrl::Postgres(url) => Self::with_engine(self::postgres::Postgres::open(url)?),
+        }
+    }
+
+    fn with_engine(engine: impl Engine + 'static) -> Result<Self, DatabaseError> {
+        let database = Self(Box::new(engine));
         migrations::apply(&database, migrations::VERSIONS)?;
         Ok(database)
     }

@@ -4,20 +4,21 @@ use std::fs::{self, File};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ToSql, params_from_iter};
 
-use super::{DatabaseError, Engine, Row, Transaction, Value, Visitor};
+use super::{DatabaseError, Engine, LONGEST_WAIT, Row, Transaction, Value, Visitor};
 
-/// How long a writer waits for one in another process.
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// A file with this table has been moved to the URL in it. Whoever went on with the file would
+/// miss new tags and fork the audit trail, so every transaction looks.
+pub const RETIRED: &str = "moved_to";
 
 pub struct Sqlite {
     path: PathBuf,
     writer: Mutex<Connection>,
     idle_readers: Mutex<Vec<Connection>>,
+    may_be_retired: bool,
 }
 
 enum Open<'a> {
@@ -26,7 +27,7 @@ enum Open<'a> {
 }
 
 impl Sqlite {
-    pub fn open(path: &Path) -> Result<Self, String> {
+    pub fn open(path: &Path) -> Result<Self, DatabaseError> {
         let set_up = || -> Result<Connection, Box<dyn std::error::Error>> {
             fs::create_dir_all(path.parent().unwrap_or(path))?;
             // Two processes that both switch a new file to write-ahead mode do not wait for each other.
@@ -40,9 +41,43 @@ impl Sqlite {
             connection.execute_batch("PRAGMA journal_mode = WAL")?;
             Ok(connection)
         };
-        let writer = Mutex::new(set_up().map_err(|cause| cause.to_string())?);
-        Ok(Self { path: path.to_owned(), writer, idle_readers: Mutex::default() })
+        let writer = Mutex::new(set_up().map_err(|cause| DatabaseError::Unreachable {
+            url: path.display().to_string(),
+            reason: cause.to_string(),
+        })?);
+        Ok(Self {
+            path: path.to_owned(),
+            writer,
+            idle_readers: Mutex::default(),
+            may_be_retired: false,
+        })
     }
+
+    pub fn even_if_retired(self) -> Self {
+        Self { may_be_retired: true, ..self }
+    }
+
+    fn begin<'a>(
+        &self,
+        open: Open<'a>,
+        begin: &str,
+    ) -> Result<Box<dyn Transaction + 'a>, DatabaseError> {
+        open.execute(begin, &[])?;
+        match successor(&open)? {
+            Some(url) if !self.may_be_retired => Err(DatabaseError::Retired(url)),
+            _ => Ok(Box::new(open)),
+        }
+    }
+}
+
+/// The database to which the file was moved.
+pub(super) fn successor(open: &dyn Transaction) -> Result<Option<String>, DatabaseError> {
+    let mut url = None;
+    if open.has_table(RETIRED)? {
+        let query = format!("SELECT url FROM {RETIRED}");
+        open.query(&query, &[], &mut |row| row.get::<String>(0).map(|found| url = Some(found)))?;
+    }
+    Ok(url)
 }
 
 /// The database holds password hashes and lawyers' notes.
@@ -62,15 +97,12 @@ impl Engine for Sqlite {
     fn begin_reading(&self) -> Result<Box<dyn Transaction + '_>, DatabaseError> {
         let idle = self.idle_readers.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let connection = Some(idle.map_or_else(|| connect(&self.path), Ok)?);
-        let open = Open::Reading { connection, idle: &self.idle_readers };
-        open.execute("BEGIN", &[])?;
-        Ok(Box::new(open))
+        self.begin(Open::Reading { connection, idle: &self.idle_readers }, "BEGIN")
     }
 
     fn begin_writing(&self) -> Result<Box<dyn Transaction + '_>, DatabaseError> {
         let open = Open::Writing(self.writer.lock().unwrap_or_else(PoisonError::into_inner));
-        open.execute("BEGIN IMMEDIATE", &[])?;
-        Ok(Box::new(open))
+        self.begin(open, "BEGIN IMMEDIATE")
     }
 }
 
@@ -122,7 +154,9 @@ impl Transaction for Open<'_> {
     }
 
     fn has_table(&self, name: &str) -> Result<bool, DatabaseError> {
-        Ok(self.connection().table_exists(None, name)?)
+        // Unlike `table_exists`, a query notices what another process has created.
+        let query = "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = $1";
+        Ok(self.prepare(query)?.exists([name])?)
     }
 
     fn commit(self: Box<Self>) -> Result<(), DatabaseError> {

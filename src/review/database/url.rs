@@ -1,29 +1,64 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
-/// Where review state is kept.
-#[derive(Debug, Clone, PartialEq, Eq)]
+use super::postgres::PostgresUrl;
+use crate::net::Secret;
+
+/// Where review state is kept. It is displayed without a password.
+#[derive(Debug, Clone)]
 pub enum DatabaseUrl {
     Sqlite(PathBuf),
+    Postgres(Arc<PostgresUrl>),
 }
 
 impl DatabaseUrl {
-    /// Whether the database exists, and this process may write to it.
+    /// Whether the database exists, and this process may write to it. A server that was named is
+    /// taken to, so that its absence is an error and no gap in the audit trail.
     pub fn is_writable(&self) -> bool {
-        let Self::Sqlite(path) = self;
-        rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
+        match self {
+            Self::Sqlite(path) => rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok(),
+            Self::Postgres(_) => true,
+        }
+    }
+
+    /// In place of any in the URL. SQLite needs none.
+    pub fn set_password(&mut self, password: &Secret) {
+        if let Self::Postgres(url) = self {
+            Arc::make_mut(url).set_password(password);
+        }
+    }
+
+    /// The file `name` in `folder`, or what stands for it when the tests run on PostgreSQL.
+    #[cfg(test)]
+    pub fn for_test(folder: &std::path::Path, name: &str) -> Self {
+        match crate::postgres_server::database_for(folder) {
+            Some(url) => url.parse().unwrap(),
+            None => Self::Sqlite(folder.join(name)),
+        }
     }
 }
 
+/// No refusal repeats the text, which may hold a password.
 impl FromStr for DatabaseUrl {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        let (scheme, rest) = text.trim().split_once(':').unwrap_or_default();
+        let is_postgres =
+            ["postgres", "postgresql"].iter().any(|it| scheme.eq_ignore_ascii_case(it));
+        if let Some(rest) = rest.strip_prefix("//").filter(|_| is_postgres) {
+            return PostgresUrl::parse(rest).map(|url| Self::Postgres(Arc::new(url)));
+        }
         let prefixes = ["sqlite://", "sqlite:", "file://"];
         let path = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
-        if path.is_empty() || path.contains("://") {
-            return Err("expected the path of a SQLite file on a local disk".to_owned());
+        let is_keyword = |word: &str| ["host=", "dbname="].iter().any(|it| word.starts_with(it));
+        if path.is_empty() || path.contains("://") || is_postgres || text.split(' ').any(is_keyword)
+        {
+            return Err("expected postgresql://USER@HOST/DATABASE, or the path of a SQLite file \
+                on a local disk"
+                .to_owned());
         }
         // SQLite gives other meanings to names such as `:memory:`.
         std::path::absolute(path).map(Self::Sqlite).map_err(|cause| cause.to_string())
@@ -32,7 +67,9 @@ impl FromStr for DatabaseUrl {
 
 impl fmt::Display for DatabaseUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::Sqlite(path) = self;
-        path.display().fmt(f)
+        match self {
+            Self::Sqlite(path) => path.display().fmt(f),
+            Self::Postgres(url) => url.fmt(f),
+        }
     }
 }

@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use super::leases::Lease;
 use crate::model::Notice;
+use crate::review::database::row;
 use crate::review::{DatabaseError, Key, Sql};
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -31,21 +32,21 @@ impl NoticeCounts {
 }
 
 pub fn add(sql: &Sql, lease: &Lease, notices: &[Notice]) -> Result<(), DatabaseError> {
+    if notices.is_empty() {
+        return Ok(());
+    }
     let last = sql.number("SELECT MAX(number) FROM job_notices WHERE job = $1", &[&lease.job])?;
-    for (number, notice) in (last + 1..).zip(notices) {
+    let rows = (last + 1..).zip(notices).map(|(number, notice)| {
         let (kind, source, reason) = match notice {
             Notice::Failed { source, reason } => ("failed", source.as_str(), reason),
             Notice::Skipped { source, reason } => ("skipped", source.as_str(), reason),
             Notice::Warning(text) => ("warning", "", text),
         };
-        // Names in a zip can hold a NUL, and PostgreSQL's text cannot.
+        // Names in a zip can hold a NUL, which a page cannot show.
         let [source, reason] = [source, reason].map(|text| text.replace('\0', "\u{fffd}"));
-        sql.execute(
-            "INSERT INTO job_notices VALUES ($1, $2, $3, $4, $5, $6)",
-            &[&lease.job, &number, &lease.task, &kind, &source, &reason],
-        )?;
-    }
-    Ok(())
+        row([&lease.job, &number, &lease.task, &kind, &source, &reason])
+    });
+    sql.execute_rows("INSERT INTO job_notices VALUES {rows}", rows)
 }
 
 /// For a task that starts again from its beginning.

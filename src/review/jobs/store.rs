@@ -1,9 +1,12 @@
 //! Making, reading and steering jobs.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Job, JobKind, JobState, NewJob, NewTask, Task, TaskState};
+use crate::review::database::row;
 use crate::review::{DatabaseError, Json, Key, Row, Sql};
 
 /// Commands run from cron would otherwise fill the list.
@@ -55,24 +58,29 @@ fn optional_json(row: &Row, column: usize) -> Result<Option<Value>, DatabaseErro
     row.get::<Option<String>>(column)?.map(|_| row.json(column)).transpose()
 }
 
-fn with_tasks(sql: &Sql, mut job: Job) -> Result<Job, DatabaseError> {
-    job.tasks = sql.query(
-        "SELECT number, step, name, state, due, attempt, activity, done, total, error, input, \
-         checkpoint, answer, output FROM tasks WHERE job = $1 ORDER BY step, number",
-        &[&job.id],
-        read_task,
-    )?;
-    if job.state.is_active() && job.tasks.iter().any(|task| task.state == TaskState::Running) {
-        job.state = JobState::Running;
-    } else if job.state.is_active() && job.attended {
-        job.state = JobState::Interrupted;
+fn with_tasks(sql: &Sql, mut jobs: Vec<Job>) -> Result<Vec<Job>, DatabaseError> {
+    let query = "SELECT number, step, name, state, due, attempt, activity, done, total, error, \
+        input, checkpoint, answer, output, job FROM tasks WHERE job IN ({rows}) \
+        ORDER BY step, number";
+    let mut tasks: HashMap<Key, Vec<Task>> = HashMap::new();
+    sql.query_rows(query, &[], jobs.iter().map(|job| row([&job.id])), |row| {
+        tasks.entry(row.get(14)?).or_default().push(read_task(row)?);
+        Ok(())
+    })?;
+    for job in &mut jobs {
+        job.tasks = tasks.remove(&job.id).unwrap_or_default();
+        if job.state.is_active() && job.tasks.iter().any(|task| task.state == TaskState::Running) {
+            job.state = JobState::Running;
+        } else if job.state.is_active() && job.attended {
+            job.state = JobState::Interrupted;
+        }
     }
-    Ok(job)
+    Ok(jobs)
 }
 
 pub fn get(sql: &Sql, id: Key) -> Result<Option<Job>, DatabaseError> {
-    let job = sql.first(&format!("{SELECT} WHERE id = $1"), &[&id], read_job)?;
-    job.map(|job| with_tasks(sql, job)).transpose()
+    let found = sql.query(&format!("{SELECT} WHERE id = $1"), &[&id], read_job)?;
+    Ok(with_tasks(sql, found)?.pop())
 }
 
 /// Newest first. What is `None` does not narrow the list.
@@ -85,8 +93,7 @@ pub fn list(
         "{SELECT} WHERE kind = COALESCE($1, kind) \
          AND COALESCE(case_id, '') = COALESCE($2, case_id, '') ORDER BY created DESC, id"
     );
-    let jobs = sql.query(&query, &[&kind, &case], read_job)?;
-    jobs.into_iter().map(|job| with_tasks(sql, job)).collect()
+    with_tasks(sql, sql.query(&query, &[&kind, &case], read_job)?)
 }
 
 /// Every kind and state, also those that no job has.
@@ -126,13 +133,11 @@ pub fn insert(
 /// Ends the job if no task is left to do.
 pub(super) fn add_tasks(sql: &Sql, job: Key, tasks: &[NewTask]) -> Result<(), DatabaseError> {
     let first = sql.number("SELECT MAX(number) + 1 FROM tasks WHERE job = $1", &[&job])?;
-    for (number, NewTask { step, name, input }) in (first..).zip(tasks) {
-        sql.execute(
-            "INSERT INTO tasks (job, number, step, name, input, state, due) \
-             VALUES ($1, $2, $3, $4, $5, 'waiting', 0)",
-            &[&job, &number, step, name, &Json(input)],
-        )?;
-    }
+    let rows = (first..).zip(tasks).map(|(number, NewTask { step, name, input })| {
+        row([&job, &number, step, name, &Json(input), &TaskState::Waiting, &0u64])
+    });
+    let insert = "INSERT INTO tasks (job, number, step, name, input, state, due) VALUES {rows}";
+    sql.execute_rows(insert, rows)?;
     // A cancellation that came too late has stopped nothing, so the job is done all the same.
     sql.execute(
         "UPDATE jobs SET state = 'done', message = NULL, ended = $2 \

@@ -16,7 +16,7 @@ struct Queue {
 }
 
 fn open(folder: &TempDir) -> Database {
-    Database::open(&DatabaseUrl::Sqlite(folder.path().join("review.sqlite"))).unwrap()
+    Database::open(&DatabaseUrl::for_test(folder.path(), "review.sqlite")).unwrap()
 }
 
 fn tasks(steps: &[u64]) -> Vec<NewTask> {

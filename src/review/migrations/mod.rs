@@ -4,15 +4,19 @@ use jiff::Timestamp;
 
 use super::{Database, DatabaseError, Sql};
 
-pub const VERSIONS: &[&[&str]] = &[&[
-    "CREATE TABLE migrations (version BIGINT PRIMARY KEY, applied BIGINT NOT NULL)",
-    include_str!("accounts.sql"),
-    include_str!("audit.sql"),
-    include_str!("jobs.sql"),
-    include_str!("exports.sql"),
-    include_str!("casework.sql"),
-]];
+pub const VERSIONS: &[&[&str]] = &[
+    &[
+        "CREATE TABLE migrations (version BIGINT PRIMARY KEY, applied BIGINT NOT NULL)",
+        include_str!("accounts.sql"),
+        include_str!("audit.sql"),
+        include_str!("jobs.sql"),
+        include_str!("exports.sql"),
+        include_str!("casework.sql"),
+    ],
+    &[include_str!("tag_editions.sql")],
+];
 
+/// Of two processes that start together, the second finds the work done when its turn comes.
 pub fn apply(database: &Database, versions: &[&[&str]]) -> Result<(), DatabaseError> {
     let known = versions.len() as u64;
     if database.read(version)? == known {

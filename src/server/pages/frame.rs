@@ -5,7 +5,7 @@ use crate::review::{Case, Role};
 use crate::server::error::HttpError;
 use crate::server::input::CriteriaParameters;
 use crate::server::visit::Visit;
-use crate::service::{Caller, Criteria, Service, ServiceError};
+use crate::service::{Caller, Service, ServiceError};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Section {
@@ -66,12 +66,13 @@ impl Frame {
         case: Option<&str>,
         section: Section,
     ) -> Result<Self, ServiceError> {
+        // First, so that the rest of the request finds its case among them.
+        let cases = service.cases(caller)?;
         let case = match case.filter(|name| !name.is_empty()) {
             Some(name) => Some(service.case_for(caller, name, Role::Reviewer)?),
-            None => service.case_of(&Criteria::new(caller.clone())).ok().flatten(),
+            None if cases.len() == 1 && !caller.has_whole_archive() => cases.first().cloned(),
+            None => None,
         };
-        // An archive on HDFS can be searched without a review database, and then has no cases.
-        let cases = service.cases(caller).unwrap_or_default();
         Ok(Self { caller: caller.clone(), case, cases, section })
     }
 

@@ -117,8 +117,9 @@ impl Session<'_> {
     pub fn notes_of_each(&self, ids: &[DocumentId]) -> Result<Vec<Vec<Note>>, ServiceError> {
         let Some(case) = &self.case else { return Ok(vec![Vec::new(); ids.len()]) };
         self.service.review()?.read(|sql| {
-            let found = ids.iter().map(|id| notes::on_document(sql, case.id, *id));
-            let (mut found, mut counts) = (found.collect::<Result<Vec<_>, _>>()?, HashMap::new());
+            let (notes, mut counts) = (notes::on_documents(sql, case.id, ids)?, HashMap::new());
+            let mut found: Vec<Vec<Note>> =
+                ids.iter().map(|id| notes.get(id).cloned().unwrap_or_default()).collect();
             for note in found.iter_mut().flatten().filter(|note| note.documents > 1) {
                 note.documents = match counts.get(&note.id) {
                     Some(count) => *count,

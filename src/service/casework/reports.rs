@@ -76,7 +76,7 @@ impl Service {
         let kept = self.write_in_case(&session.caller, &case, "report.keep", |sql, made| {
             let kept = new_kept(sql, case.id, Kind::Report, name, made)?;
             kept::add(sql, case.id, Kind::Report, &kept, &stored, &listing.documents)?;
-            parts.iter().try_for_each(|part| kept::add_part(sql, kept.id, part))?;
+            kept::add_parts(sql, kept.id, &parts)?;
             let detail = json!({"id": kept.id, "name": kept.name, "total": stored.report.total});
             Ok((kept, detail))
         })?;

@@ -39,7 +39,7 @@ impl Service {
     pub fn tag_counts(&self, criteria: &Criteria) -> Result<Vec<TagCount>, ServiceError> {
         let session = self.session(criteria, SEARCH_DEFAULTS, None)?;
         let mut counts = Vec::new();
-        for (Tag { id, name }, documents) in session.all_tagged()? {
+        for (Tag { id, name, .. }, documents) in session.all_tagged()? {
             counts.push(TagCount {
                 messages: session.count_in_scope(&documents, Scope::Message)?,
                 documents: session.count_in_scope(&documents, Scope::Document)?,
@@ -95,7 +95,7 @@ impl Service {
     ) -> Result<(), ServiceError> {
         let case = self.case_for(caller, case, Role::Manager)?;
         self.write_in_case(caller, &case, "tag.delete", |sql, _| {
-            let Tag { id, name } = find_tag(sql, case.id, tag)?;
+            let Tag { id, name, .. } = find_tag(sql, case.id, tag)?;
             let documents = tags::delete(sql, id)?;
             if documents > 0 && !force {
                 return Err(ServiceError::Conflict(format!(
@@ -135,8 +135,10 @@ impl Session<'_> {
 
     /// Some may be out of scope by now; a search leaves those out.
     pub fn tagged(&self, tag: &str) -> Result<IdSet, ServiceError> {
-        let tag = self.find_tag(tag)?;
-        Ok(IdSet::new(self.service.review()?.read(|sql| tags::documents(sql, tag.id))?))
+        let (service, case) = (self.service, self.case()?.id);
+        service
+            .review()?
+            .read(|sql| Ok(service.tagged.documents(sql, &find_tag(sql, case, tag)?)?))
     }
 
     /// The same for every tag, from one state of the database.
@@ -144,7 +146,7 @@ impl Session<'_> {
         let case = self.case()?.id;
         self.service.review()?.read(|sql| {
             let with_documents =
-                |tag: Tag| Ok((tag.clone(), IdSet::new(tags::documents(sql, tag.id)?)));
+                |tag: Tag| Ok((tag.clone(), self.service.tagged.documents(sql, &tag)?));
             tags::all(sql, case)?.into_iter().map(with_documents).collect()
         })
     }
@@ -169,17 +171,15 @@ impl Session<'_> {
         groups: impl Iterator<Item = &'a [DocumentId]>,
     ) -> Result<Vec<Vec<String>>, ServiceError> {
         let Some(case) = &self.case else { return Ok(groups.map(|_| Vec::new()).collect()) };
+        let groups: Vec<&[DocumentId]> = groups.collect();
         self.service.review()?.read(|sql| {
-            let (all, mut names) = (tags::all(sql, case.id)?, Vec::new());
-            for group in groups {
-                let mut found = Vec::new();
-                for id in group {
-                    found.extend(tags::on_document(sql, *id)?);
-                }
-                let own = all.iter().filter(|tag| found.contains(&tag.id));
-                names.push(own.map(|tag| tag.name.clone()).collect());
-            }
-            Ok(names)
+            let all = tags::all(sql, case.id)?;
+            let marks = tags::on_documents(sql, groups.iter().copied().flatten())?;
+            let names = |group: &&[DocumentId]| -> Vec<String> {
+                let is_on = |tag: &&Tag| group.iter().any(|id| marks.contains(&(*id, tag.id)));
+                all.iter().filter(is_on).map(|tag| tag.name.clone()).collect()
+            };
+            Ok(groups.iter().map(names).collect())
         })
     }
 }

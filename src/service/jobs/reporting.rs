@@ -83,6 +83,11 @@ impl Service {
             audit::append(sql, caller.event(None, "command", detail))?;
             jobs::forget_old_commands(sql)
         });
+        if let Err(error) = &claimed
+            && self.database_url.is_writable()
+        {
+            terminal.notice(Notice::Warning(format!("This is not in the audit trail: {error}")));
+        }
         let Ok(Some(work)) = claimed else { return run(terminal) };
         let reporter = Reporter { work: &work, terminal: Some(terminal) };
         let result = work.with_heartbeat(|| run(&reporter));
