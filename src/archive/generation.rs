@@ -25,8 +25,7 @@ impl Generation {
 
     /// The messages that `other` has indexed and this generation has not.
     pub fn lag_behind(&self, other: &Self) -> u64 {
-        let excused = |shard| other.pending.get(shard).map_or(0, |it: &Pending| it.messages);
-        self.pending.iter().map(|(shard, it)| it.messages.saturating_sub(excused(shard))).sum()
+        self.pending.iter().map(|(shard, it)| it.lag_behind(other.pending.get(shard))).sum()
     }
 }
 

@@ -61,6 +61,9 @@ enum Command {
     Attach(attach::Arguments),
     /// Index whatever is pending
     Index(index::Arguments),
+    /// Index in three steps that a batch system can spread over machines
+    #[command(subcommand)]
+    Batch(super::batch::Command),
     /// Find messages
     Search(search::Arguments),
     /// Print a message or an attachment
@@ -157,6 +160,7 @@ impl Arguments {
             Command::Import(arguments) => arguments.run(&site),
             Command::Attach(arguments) => arguments.run(&site),
             Command::Index(arguments) => arguments.run(&site),
+            Command::Batch(command) => command.run(&site),
             Command::Search(arguments) => arguments.run(&site),
             Command::Show(arguments) => arguments.run(&site),
             Command::Thread(arguments) => arguments.thread(&site),

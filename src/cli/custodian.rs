@@ -41,6 +41,6 @@ impl Command {
             Renaming::Rename => format!("Rename the custodian {} to {}", names.old, names.new),
             Renaming::Merge => format!("Merge the custodian {} into {}", names.old, names.new),
         };
-        rebuild(&service, &title, &goal, Switching::IfWhole, names.json)
+        rebuild(&service, &title, &goal, Switching::IfWhole, None, names.json)
     }
 }

@@ -7,6 +7,7 @@ use super::criteria::seconds;
 use super::failure::{Failure, Outcome};
 use super::intake::{with_progress, with_watched_progress, write_index_summary};
 use super::output::{self, tell};
+use super::spark::SparkFlags;
 use crate::maintain::CompactOptions;
 use crate::model::counted;
 use crate::service::{Service, Site, Watcher};
@@ -14,7 +15,7 @@ use crate::service::{Service, Site, Watcher};
 #[derive(Args)]
 pub struct Arguments {
     /// Keep running: attach new files in attached folders, index new mail, and compact
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long, conflicts_with_all = ["json", "spark"])]
     watch: bool,
     /// The pause between two looks
     #[arg(long, requires = "watch", value_name = "SECONDS", default_value = "5", value_parser = seconds)]
@@ -25,6 +26,8 @@ pub struct Arguments {
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    spark: SparkFlags,
 }
 
 impl Arguments {
@@ -33,8 +36,10 @@ impl Arguments {
         if self.watch {
             return self.watch(&service);
         }
-        let finished =
-            with_watched_progress(&service, "Index", |progress| service.index(progress))?;
+        let finished = with_watched_progress(&service, "Index", |it| match self.spark.chosen() {
+            Some(spark) => service.index_on_spark(&spark, it),
+            None => service.index(it),
+        })?;
         output::print_either(self.json, &finished, |out| {
             write_index_summary(out, &finished.report, finished.seconds)
         })?;

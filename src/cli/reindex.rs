@@ -7,9 +7,11 @@ use serde_json::json;
 
 use super::criteria::CriteriaFlags;
 use super::failure::{Failure, Outcome};
-use super::intake::{read_text_file, with_watched_progress, write_index_summary};
+use super::intake::{Finished, read_text_file, with_watched_progress, write_index_summary};
 use super::output::{self, one_line, tell};
+use super::spark::SparkFlags;
 use crate::export::{Cell, Table};
+use crate::maintain::spark::Spark;
 use crate::maintain::{Goal, ReindexPlan, Rereading, Work};
 use crate::model::{DocumentId, counted, grouped};
 use crate::service::{Comparison, Reindexed, Service, Site, Switching, goal_for_schema};
@@ -18,7 +20,7 @@ use crate::service::{Comparison, Reindexed, Service, Site, Switching, goal_for_s
 const IDS_SHOWN: usize = 10;
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("instead").args(["period", "rollback", "abandon"]).conflicts_with_all(["schema", "no_switch", "compare", "dry_run"])))]
+#[command(group(ArgGroup::new("instead").args(["period", "rollback", "abandon"]).conflicts_with_all(["schema", "no_switch", "compare", "dry_run", "spark"])))]
 pub struct Arguments {
     /// The new schema [default: that of an unfinished reindex, else the live one]
     #[arg(long, value_name = "FILE")]
@@ -49,6 +51,8 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     criteria: CriteriaFlags,
+    #[command(flatten)]
+    spark: SparkFlags,
 }
 
 impl Arguments {
@@ -87,8 +91,9 @@ impl Arguments {
         if self.dry_run {
             return output::print_either(json, &plan, |out| writeln!(out, "{}", describe(&plan)));
         }
+        let spark = self.spark.chosen();
         let Some(terms) = self.compare else {
-            return rebuild(&service, "Reindex", &goal, switching, json);
+            return rebuild(&service, "Reindex", &goal, switching, spark.as_ref(), json);
         };
         let terms = read_text_file(&terms)?;
         if plan.work == Work::Nothing {
@@ -99,13 +104,8 @@ impl Arguments {
         }
         let mut unreadable = 0;
         if goal.schema.is_some() || plan.work == Work::Resume {
-            tell(describe(&plan));
-            unreadable = with_watched_progress(&service, "Reindex", |it| {
-                service.reindex(&goal, switching, it)
-            })?
-            .report
-            .index
-            .unreadable;
+            let finished = build(&service, "Reindex", &goal, switching, spark.as_ref())?;
+            unreadable = finished.report.index.unreadable;
         }
         let comparison = service.compare(&terms, &self.criteria.into())?;
         output::warn(&comparison.warnings);
@@ -120,15 +120,28 @@ pub fn rebuild(
     title: &str,
     goal: &Goal,
     switching: Switching,
+    spark: Option<&Spark>,
     json: bool,
 ) -> Result<Outcome, Failure> {
-    tell(describe(&service.plan_reindex(goal)?));
-    let finished =
-        with_watched_progress(service, title, |it| service.reindex(goal, switching, it))?;
+    let finished = build(service, title, goal, switching, spark)?;
     output::print_either(json, &finished, |out| {
         write_outcome(out, &finished.report, finished.seconds)
     })?;
     Ok(Outcome::unless(finished.report.index.unreadable))
+}
+
+fn build(
+    service: &Service,
+    title: &str,
+    goal: &Goal,
+    switching: Switching,
+    spark: Option<&Spark>,
+) -> Result<Finished<Reindexed>, Failure> {
+    tell(describe(&service.plan_reindex(goal)?));
+    with_watched_progress(service, title, |it| match spark {
+        Some(spark) => service.reindex_on_spark(goal, switching, spark, it),
+        None => service.reindex(goal, switching, it),
+    })
 }
 
 fn describe(plan: &ReindexPlan) -> String {

@@ -1,6 +1,7 @@
 //! How do shards become segments?
 
 mod analyser;
+mod apart;
 mod builder;
 mod bundle;
 mod clues;
@@ -24,6 +25,7 @@ mod segment;
 mod without;
 
 pub use analyser::{END_OF_VALUE, fit_term, shown_term};
+pub use apart::{Indexed, index_apart};
 pub use builder::merge_segments;
 pub use clues::{Handle, Topic};
 pub use contents::Contents;

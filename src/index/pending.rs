@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::IndexError;
+use super::apart::Indexed;
 use super::indexer::{Built, Indexer, batches};
-use super::read_pending::Outcome;
 use crate::archive::{Archive, Catalog, Change, Generation, Pending, SegmentFile};
 use crate::extract::Extractor;
 use crate::model::{FileId, Notice, Progress, Stage};
@@ -32,7 +32,7 @@ impl IndexSummary {
         self.unreadable += other.unreadable;
     }
 
-    pub(super) fn of(segments: &[SegmentFile], reused: u64) -> Self {
+    pub fn of(segments: &[SegmentFile], reused: u64) -> Self {
         Self {
             indexed: segments.iter().map(|segment| segment.messages).sum(),
             documents: segments.iter().map(|segment| segment.documents).sum(),
@@ -129,7 +129,10 @@ pub fn index_generation(
 }
 
 /// The generation whose extracted text holds for this one.
-fn source_of_text<'a>(catalog: &'a Catalog, generation: &Generation) -> Option<&'a Generation> {
+pub(super) fn source_of_text<'a>(
+    catalog: &'a Catalog,
+    generation: &Generation,
+) -> Option<&'a Generation> {
     let other = if generation.number == catalog.generation.number {
         catalog.next.as_ref()?
     } else {
@@ -145,45 +148,29 @@ fn commit(
     built: Built,
     unreadable: &mut HashSet<FileId>,
 ) -> Result<IndexSummary, IndexError> {
-    let Indexer { archive, catalog, progress, .. } = *indexer;
-    let (mut done, mut left, mut faults) = (Vec::new(), Vec::new(), Vec::new());
-    for (pending, outcome) in batch.iter().zip(built.outcomes) {
-        match outcome {
-            Outcome::Whole => done.push(pending.clone()),
-            Outcome::Partly { left: rest, reason } if rest.messages < pending.messages => {
-                faults.push((pending.shard, rest.messages, reason));
-                done.push(pending.clone());
-                left.push(rest);
-            }
-            Outcome::Partly { reason, .. } | Outcome::Unusable { reason } => {
-                faults.push((pending.shard, pending.messages, reason))
-            }
-        }
-    }
-    let summary = IndexSummary::of(&built.segments, built.reused);
+    let Indexer { archive, progress, .. } = *indexer;
+    let Indexed { done, left, segments, reused, faults } = Indexed::of(batch, built);
+    let summary = IndexSummary::of(&segments, reused);
     if !done.is_empty() {
         let change = Change::Index {
             generation: indexer.generation.number,
             done,
             left,
-            segments: built.segments.clone(),
+            segments: segments.clone(),
         };
         if archive.commit(change)?.is_err() {
-            archive.discard_segments(&built.segments);
+            archive.discard_segments(&segments);
             progress.expect(summary.indexed);
             return Ok(IndexSummary::default());
         }
     }
     // If the store itself has gone, that is the error. A shard that was merged away is none.
     let newest = archive.catalog()?;
-    for (shard, messages, reason) in
-        faults.into_iter().filter(|(shard, ..)| newest.shards.contains_key(shard))
-    {
-        unreadable.insert(shard);
-        progress.notice(Notice::Failed {
-            source: archive.shard_location(&catalog.shards[&shard]).to_string(),
-            reason: format!("{messages} messages cannot be indexed: {reason}"),
-        });
+    for fault in faults {
+        if let Some(notice) = fault.notice(archive, &newest) {
+            unreadable.insert(fault.shard);
+            progress.notice(notice);
+        }
     }
     Ok(summary)
 }

@@ -149,7 +149,7 @@ impl Compactor<'_> {
 }
 
 /// Whether the other merges can still be done.
-fn is_about_one_file(error: &MaintainError) -> bool {
+pub(super) fn is_about_one_file(error: &MaintainError) -> bool {
     match error {
         MaintainError::Archive(error) | MaintainError::Index(IndexError::Archive(error)) => {
             match error {
@@ -183,6 +183,11 @@ fn groups<T>(mut files: Vec<T>, size: fn(&T) -> u64, most: u64, is_thrifty: bool
     }
     groups.retain(|group| group.len() >= if is_thrifty { THRIFTY_FILES } else { 2 });
     groups
+}
+
+/// The segments of one period that would each be merged into one.
+pub(super) fn small_segment_groups(files: Vec<SegmentFile>) -> Vec<Vec<SegmentFile>> {
+    groups(files, |it| it.bytes, MERGED_BYTES, false)
 }
 
 fn replace_segments(

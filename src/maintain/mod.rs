@@ -1,5 +1,6 @@
 //! How is the archive reindexed, compacted, verified, repaired and purged?
 
+pub mod batch;
 mod compact;
 mod custodians;
 mod error;
@@ -12,6 +13,7 @@ pub mod purge;
 mod redundancy;
 mod reindex;
 mod repair;
+pub mod spark;
 mod sweep;
 mod vanished;
 mod verify;

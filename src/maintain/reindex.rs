@@ -164,9 +164,10 @@ pub fn catch_up(
             ))
         })?;
         // What the live generation has yet to index, its indexer brings to both.
-        let lacking = generation.pending.values().filter(|it| {
-            catalog.generation.pending.get(&it.shard).is_none_or(|live| live.messages < it.messages)
-        });
+        let lacking = generation
+            .pending
+            .values()
+            .filter(|it| it.lag_behind(catalog.generation.pending.get(&it.shard)) > 0);
         let wanted: HashSet<FileId> =
             lacking.map(|it| it.shard).filter(|it| !unreadable.contains(it)).collect();
         if wanted.is_empty() {

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod audit;
+mod batch;
 mod caller;
 mod case_summary;
 mod cases;

@@ -33,6 +33,13 @@ pub struct Reindexed {
     pub gone: Option<Vec<DocumentId>>,
 }
 
+impl Reindexed {
+    /// The live generation was already what was asked for.
+    pub(super) fn needlessly(generation: u32) -> Self {
+        Self { generation, live: true, index: IndexSummary::default(), gone: Some(Vec::new()) }
+    }
+}
+
 #[derive(Debug, Clone, Serialize)]
 pub struct Comparison {
     pub old_generation: u32,
@@ -87,12 +94,7 @@ impl Service {
     ) -> Result<Reindexed, ServiceError> {
         let plan = maintain::begin(&self.archive, goal)?;
         if plan.work == Work::Nothing {
-            return Ok(Reindexed {
-                generation: plan.generation,
-                live: true,
-                index: IndexSummary::default(),
-                gone: Some(Vec::new()),
-            });
+            return Ok(Reindexed::needlessly(plan.generation));
         }
         self.complete(plan.generation, false, switching, progress)
     }
@@ -121,7 +123,7 @@ impl Service {
         Ok(maintain::abandon(&self.archive)?)
     }
 
-    fn complete(
+    pub(super) fn complete(
         &self,
         number: u32,
         is_rollback: bool,
