@@ -7,6 +7,7 @@ mod archive;
 mod cli;
 mod export;
 mod extract;
+mod imap;
 mod index;
 mod ingest;
 mod mail;

@@ -59,6 +59,8 @@ enum Command {
     Import(import::Arguments),
     /// Index existing Hadoop SequenceFiles where they lie
     Attach(attach::Arguments),
+    /// Store and index what is new in an IMAP or Gmail account
+    Pull(super::pull::Arguments),
     /// Index whatever is pending
     Index(index::Arguments),
     /// Index in three steps that a batch system can spread over machines
@@ -85,6 +87,8 @@ enum Command {
     /// List, resume, cancel and delete exports
     #[command(subcommand)]
     Exports(export::Command),
+    /// Put a search's results into an IMAP or Gmail mailbox
+    Restore(Box<super::restore::Arguments>),
     /// Serve the search pages and the REST API
     Serve(serve::Arguments),
     /// Report what could not be searched, by reason, type and custodian
@@ -159,6 +163,7 @@ impl Arguments {
         match self.command {
             Command::Import(arguments) => arguments.run(&site),
             Command::Attach(arguments) => arguments.run(&site),
+            Command::Pull(arguments) => arguments.run(&site),
             Command::Index(arguments) => arguments.run(&site),
             Command::Batch(command) => command.run(&site),
             Command::Search(arguments) => arguments.run(&site),
@@ -171,6 +176,7 @@ impl Arguments {
             Command::Sql(arguments) => arguments.run(&site),
             Command::Export(arguments) => arguments.run(&site),
             Command::Exports(command) => command.run(&site),
+            Command::Restore(arguments) => arguments.run(&site),
             Command::Serve(arguments) => arguments.run(&site),
             Command::Problems(arguments) => arguments.run(&site),
             Command::Extract(arguments) => arguments.run(),

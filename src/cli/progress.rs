@@ -80,7 +80,7 @@ impl Progress for TerminalProgress {
             Stage::Archiving | Stage::Checking | Stage::Compacting | Stage::Purging => {
                 ("", "{decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}")
             }
-            Stage::Indexing | Stage::Exporting => {
+            Stage::Indexing | Stage::Exporting | Stage::Pulling | Stage::Restoring => {
                 ("messages", "{human_pos} of {human_len} {msg}, {per_sec:0}")
             }
         };

@@ -48,6 +48,8 @@ pub struct Arguments {
     trusted_proxy: Vec<IpNet>,
     #[command(flatten)]
     logs: LogFlags,
+    #[command(flatten)]
+    restores: super::restore::ServeFlags,
     /// Make an empty archive if there is none, to be filled by uploads
     #[arg(long)]
     create: bool,
@@ -77,6 +79,7 @@ impl Arguments {
                 (service, finished.outcome())
             }
         };
+        let service = self.restores.allow(service)?;
         let access = match (service.has_accounts()?, self.no_auth) {
             (true, false) => Access::accounts_only(),
             _ => access,

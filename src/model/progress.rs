@@ -26,6 +26,10 @@ pub enum Stage {
     Purging,
     /// Counted in messages.
     Exporting,
+    /// The same.
+    Pulling,
+    /// The same.
+    Restoring,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -14,6 +14,7 @@ pub mod logins;
 mod migrations;
 pub mod notes;
 pub mod productions;
+pub mod restored;
 pub mod taggings;
 pub mod tags;
 pub mod throttle;

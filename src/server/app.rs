@@ -48,6 +48,12 @@ impl App {
         self.call(move |service| access.caller(service, &credential)).await
     }
 
+    /// For work that outlives its request, and that the end of the process may cut short.
+    pub fn detach(&self, work: impl FnOnce(&Service) + Send + 'static) {
+        let service = self.service.clone();
+        std::thread::spawn(move || work(&service));
+    }
+
     /// Runs `work` on a blocking thread at once.
     pub async fn call<T: Send + 'static>(
         &self,

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::ServiceError;
 use super::casework::TagCache;
 use super::feed::Feed;
+use super::restores::Logins;
 use crate::archive::{Archive, Cache};
 use crate::export::BlockCache;
 use crate::extract::Extractor;
@@ -32,6 +33,7 @@ pub struct Service {
     pub(super) trail: audit::Queue,
     pub(super) tagged: TagCache,
     pub(super) feed: Feed,
+    pub(super) logins: Logins,
     /// The scope of each case that has been searched.
     pub(super) boundaries: Mutex<HashMap<Key, Arc<Boundary>>>,
 }
@@ -49,6 +51,7 @@ impl Service {
             trail: audit::Queue::default(),
             tagged: TagCache::default(),
             feed: Feed::default(),
+            logins: Logins::default(),
             boundaries: Mutex::default(),
         })
     }

@@ -18,6 +18,7 @@ mod crashes;
 mod exports;
 mod hdfs;
 mod holds;
+mod imap;
 mod import;
 mod layers;
 mod leaks;

@@ -12,6 +12,8 @@ pub enum JobKind {
     /// Imports a file that was sent to the server.
     Upload,
     Export,
+    /// Puts mail into an IMAP or Gmail mailbox.
+    Restore,
     /// Shows the progress of `import`, `attach`, `index` or `reindex`, run from a terminal.
     Command,
 }
@@ -69,7 +71,8 @@ pub struct Job {
     /// What was asked for. Its form depends on the kind.
     #[schema(value_type = Object)]
     pub request: Value,
-    /// Only a command in a terminal works on it, and no server.
+    /// Only the process that began it works on it: a command in a terminal, or the server that
+    /// has a restore's password.
     pub attended: bool,
     pub state: JobState,
     /// Why it failed, or what it needs to know.
@@ -117,12 +120,13 @@ pub struct TaskProgress {
 }
 
 impl JobKind {
-    pub const ALL: [Self; 3] = [Self::Upload, Self::Export, Self::Command];
+    pub const ALL: [Self; 4] = [Self::Upload, Self::Export, Self::Restore, Self::Command];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Upload => "upload",
             Self::Export => "export",
+            Self::Restore => "restore",
             Self::Command => "command",
         }
     }

@@ -14,6 +14,7 @@ pub const VERSIONS: &[&[&str]] = &[
         include_str!("casework.sql"),
     ],
     &[include_str!("tag_editions.sql")],
+    &[include_str!("restores.sql")],
 ];
 
 /// Of two processes that start together, the second finds the work done when its turn comes.

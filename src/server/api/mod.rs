@@ -14,6 +14,7 @@ mod openapi;
 mod previews;
 mod problems;
 mod report;
+pub mod restores;
 mod search;
 mod sql;
 mod status;
@@ -43,6 +44,7 @@ pub fn routes() -> Router<Arc<App>> {
         .merge(archive::routes())
         .merge(jobs::routes())
         .merge(exports::routes())
+        .merge(restores::routes())
         .merge(accounts::routes())
         .merge(audit::routes())
         .merge(cases::routes())

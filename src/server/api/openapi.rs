@@ -41,6 +41,7 @@ pub async fn openapi(_: NoInput) -> Json<Value> {
     description.merge(super::archive::Description::openapi());
     description.merge(super::jobs::Description::openapi());
     description.merge(super::exports::Description::openapi());
+    description.merge(super::restores::Description::openapi());
     description.merge(super::audit::Description::openapi());
     description.merge(super::cases::Description::openapi());
     description.merge(super::threads::Description::openapi());

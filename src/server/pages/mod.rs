@@ -26,6 +26,7 @@ mod reader;
 mod related;
 mod report;
 mod report_tables;
+mod restores;
 mod results;
 mod save;
 mod search;
@@ -72,6 +73,7 @@ pub fn routes() -> Router<Arc<App>> {
         .merge(cases::routes())
         .merge(holds::routes())
         .merge(exports::routes())
+        .merge(restores::routes())
 }
 
 /// These need no credentials.

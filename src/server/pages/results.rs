@@ -30,6 +30,7 @@ pub struct Results {
     timeline: Option<Timeline>,
     reader: Option<Reader>,
     /// Of the message in the reader.
+    may_restore: bool,
     open_family: Option<DocumentId>,
 }
 
@@ -75,6 +76,7 @@ impl Results {
         Ok(Self {
             facets: FacetList::new(&response, &tags, &refiner, &link),
             timeline: Timeline::new(&response, &refiner, &link),
+            may_restore: service.restore_destinations(&frame.caller).is_ok_and(|it| !it.is_empty()),
             open_family: reader.as_ref().map(Reader::family),
             frame,
             reader,

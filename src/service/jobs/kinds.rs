@@ -9,6 +9,7 @@ impl Service {
         match work.job.kind {
             JobKind::Upload => self.run_upload_task(work),
             JobKind::Export => self.run_export_task(work),
+            JobKind::Restore => self.run_restore_task(work),
             JobKind::Command => {
                 Err(ServiceError::Refused("only its command can go on with it".into()).into())
             }
@@ -20,6 +21,7 @@ impl Service {
         match job.kind {
             JobKind::Upload => self.discard_upload(job),
             JobKind::Export => self.discard_export(job),
+            JobKind::Restore => self.discard_restore(job),
             JobKind::Command => Ok(()),
         }
     }

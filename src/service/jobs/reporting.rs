@@ -33,6 +33,8 @@ impl Progress for Reporter<'_> {
             Stage::Compacting => "Compacting",
             Stage::Purging => "Purging",
             Stage::Exporting => "Exporting",
+            Stage::Pulling => "Fetching the mail",
+            Stage::Restoring => "Restoring",
         });
         self.work.reach(0);
         self.work.expect(0);

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::http::StatusCode;
-use axum::response::{Redirect, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::Value;
@@ -57,7 +57,8 @@ impl JobView {
     }
 
     pub fn url(&self) -> String {
-        format!("/archive/jobs/{}", self.0.id)
+        let folder = if self.0.kind == JobKind::Restore { "restores" } else { "archive/jobs" };
+        format!("/{folder}/{}", self.0.id)
     }
 
     pub fn is_moving(&self) -> bool {
@@ -140,6 +141,7 @@ impl JobView {
                  longer listed as missing."
             }
             JobKind::Export => "Delete this export and the files that the server keeps for it?",
+            JobKind::Restore => "Delete this record? Mail that was restored stays in the mailbox.",
             JobKind::Command => "Delete this record? What the command did stays.",
         }
     }
@@ -163,6 +165,9 @@ pub async fn page(
 ) -> Result<Response, HttpError> {
     let page = visit.call(move |service, caller| {
         let job = service.job(caller, id)?;
+        if job.kind == JobKind::Restore {
+            return Ok(Err(Redirect::to(&JobView(job).url())));
+        }
         let case = job.case_id.map(|case| case.to_string());
         let frame = Frame::load(service, caller, case.as_deref(), Section::Archive)?;
         let uploaded =
@@ -171,15 +176,15 @@ pub async fn page(
             let everything = service.refiner("*", &Criteria::new(caller.clone())).ok()?;
             everything.with(Filter::Value(Facet::Custodian, &file.custodian))
         });
-        Ok(JobPage {
+        Ok(Ok(JobPage {
             mail_url: query.filter(|_| job.state == JobState::Done).map(|it| frame.search_url(&it)),
             notices: service.job_notices(caller, id, offset.unwrap_or(0))?,
             view: JobView(job),
             uploaded,
             frame,
-        })
+        }))
     });
-    Ok(render(StatusCode::OK, &page.await?))
+    Ok(page.await?.map(|page| render(StatusCode::OK, &page)).into_response())
 }
 
 pub async fn cancel(
