@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use super::database::DatabaseFlags;
@@ -142,6 +142,10 @@ enum Command {
     /// Work with the index schema
     #[command(subcommand)]
     Schema(schema::Arguments),
+    /// Print the script with which a shell completes commands and flags
+    Completions(super::manual::Completions),
+    /// Print the man page, or write one for each command
+    Man(super::manual::Man),
 }
 
 /// Runs the command that the process's arguments name.
@@ -200,6 +204,8 @@ impl Arguments {
             Command::Database(arguments) => arguments.run(&site),
             Command::Custodian(arguments) => arguments.run(&site),
             Command::Schema(arguments) => arguments.run(&site),
+            Command::Completions(arguments) => arguments.run(Self::command()),
+            Command::Man(arguments) => arguments.run(Self::command()),
         }
     }
 }

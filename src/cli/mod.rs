@@ -21,6 +21,7 @@ mod index;
 mod intake;
 mod listening;
 mod logs;
+mod manual;
 mod output;
 mod pin;
 mod problems;

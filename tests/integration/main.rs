@@ -22,6 +22,7 @@ mod imap;
 mod import;
 mod layers;
 mod leaks;
+mod manual;
 mod outlook;
 mod postgresql;
 mod purge;
