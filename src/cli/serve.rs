@@ -29,7 +29,7 @@ pub struct Arguments {
     /// Ask nobody to sign in, so that anyone on this computer can read the mail. Only on loopback
     #[arg(long)]
     no_auth: bool,
-    /// How many searches run at once; more wait their turn
+    /// How many searches run at once, beside as many that have taken over a second
     #[arg(long, value_name = "N", default_value = "8")]
     max_searches: NonZeroU16,
     /// How many tasks of uploads and exports run at once. With 0, other servers must run them

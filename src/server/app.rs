@@ -1,18 +1,12 @@
 //! What every handler shares, and the way from async code to the blocking service.
 
 use std::sync::Arc;
-use std::time::Duration;
-
-use tokio::sync::Semaphore;
 
 use super::access::{Access, Credential};
 use super::error::HttpError;
 use super::metrics::Metrics;
-use crate::search::{Cancel, Stop};
+use super::turns::Turns;
 use crate::service::{Caller, Criteria, Service, ServiceError};
-
-/// How long a request waits for its turn.
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 pub struct App {
     pub access: Access,
@@ -20,16 +14,7 @@ pub struct App {
     /// In bytes.
     pub largest_upload: u64,
     service: Arc<Service>,
-    turns: Arc<Semaphore>,
-}
-
-/// A handler's future is dropped when its client goes.
-struct CancelOnDrop(Cancel);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
+    turns: Turns,
 }
 
 impl App {
@@ -39,7 +24,7 @@ impl App {
         max_searches: usize,
         largest_upload: u64,
     ) -> Self {
-        let turns = Arc::new(Semaphore::new(max_searches));
+        let turns = Turns::new(max_searches);
         Self { access, metrics: Arc::default(), largest_upload, service, turns }
     }
 
@@ -65,24 +50,13 @@ impl App {
             .map_err(HttpError::internal)??)
     }
 
-    /// Runs `work` on a blocking thread when its turn comes, and cancels it if the client goes.
+    /// Runs `work` when its turn comes, and cancels it if the client goes.
     pub async fn run<T: Send + 'static>(
         &self,
         criteria: Criteria,
         work: impl FnOnce(&Service, Criteria) -> Result<T, ServiceError> + Send + 'static,
     ) -> Result<T, HttpError> {
-        let _guard = CancelOnDrop(criteria.cancel.clone());
-        let turn = tokio::time::timeout(LONGEST_WAIT, self.turns.clone().acquire_owned()).await;
-        let turn = turn.map_err(|_| HttpError::busy())?.map_err(HttpError::internal)?;
-        let service = self.service.clone();
-        let task = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            let result = work(&service, criteria);
-            if matches!(result, Err(ServiceError::Stopped(Stop::Cancelled))) {
-                tracing::info!("Cancelled a query whose client has gone");
-            }
-            result
-        });
-        Ok(task.await.map_err(HttpError::internal)??)
+        let (service, cancel) = (self.service.clone(), criteria.cancel.clone());
+        self.turns.run(&cancel, move || work(&service, criteria)).await
     }
 }

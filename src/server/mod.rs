@@ -16,6 +16,7 @@ mod peer;
 mod ranges;
 mod solr;
 mod tls;
+mod turns;
 mod upload;
 mod visit;
 mod warnings;

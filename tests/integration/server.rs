@@ -265,11 +265,7 @@ fn slow_query() -> String {
     clauses.join(" OR ")
 }
 
-#[test]
-fn a_query_whose_client_has_gone_is_cancelled_and_gives_up_its_turn() {
-    let program = Mailquarry::new();
-    program.write("long.eml", long_message());
-    let server = Server::start(&program, &["--import", "long.eml", "--max-searches", "1"]);
+fn send_slow_query(server: &Server) -> TcpStream {
     let (body, bearer) = (form(&[("q", &slow_query())]), server.bearer());
     let request = format!(
         "POST /api/v1/search HTTP/1.1\r\nHost: localhost\r\nAuthorization: {bearer}\r\n\
@@ -277,10 +273,19 @@ fn a_query_whose_client_has_gone_is_cancelled_and_gives_up_its_turn() {
         FORM.1,
         body.len()
     );
+    let mut client = TcpStream::connect(&server.origin["http://".len()..]).unwrap();
+    client.write_all(request.as_bytes()).unwrap();
+    client
+}
+
+#[test]
+fn a_query_whose_client_has_gone_is_cancelled_and_gives_up_its_turn() {
+    let program = Mailquarry::new();
+    program.write("long.eml", long_message());
+    let server = Server::start(&program, &["--import", "long.eml", "--max-searches", "1"]);
     // On a slow machine the client may go before its query has started.
     for patience in [300, 2000, 10_000] {
-        let mut client = TcpStream::connect(&server.origin["http://".len()..]).unwrap();
-        client.write_all(request.as_bytes()).unwrap();
+        let client = send_slow_query(&server);
         sleep(Duration::from_millis(patience));
         drop(client);
         assert_eq!(server.get("/api/v1/search?q=w7").json()["total"], 1);
@@ -289,6 +294,32 @@ fn a_query_whose_client_has_gone_is_cancelled_and_gives_up_its_turn() {
         }
     }
     panic!("no query was cancelled: {}", server.log());
+}
+
+#[test]
+fn slow_queries_make_way_and_those_past_the_limit_are_refused() {
+    let program = Mailquarry::new();
+    program.write("long.eml", long_message());
+    let server = Server::start(&program, &["--import", "long.eml", "--max-searches", "1"]);
+    let clients = [(); 2].map(|()| {
+        let client = send_slow_query(&server);
+        client.set_nonblocking(true).unwrap();
+        client
+    });
+    // One takes the only place for a slow search, and the other is stopped for a quick one.
+    let mut status = [0; 12];
+    let refused = loop {
+        let quick = server.get("/api/v1/search?q=w7");
+        assert!(quick.status == 503 || quick.json()["total"] == 1);
+        if let Some(place) =
+            clients.iter().position(|it| it.peek(&mut status).is_ok_and(|n| n == 12))
+        {
+            break place;
+        }
+    };
+    assert_eq!(&status, b"HTTP/1.1 503");
+    assert_eq!(server.get("/api/v1/search?q=w7").json()["total"], 1);
+    assert!(clients[1 - refused].peek(&mut status).is_err(), "the other is still running");
 }
 
 #[test]
