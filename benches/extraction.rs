@@ -8,7 +8,6 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use serde::Deserialize;
 use support::{MAILQUARRY, Outcome, arguments, files_under, measure, megabytes_under, scratch};
@@ -102,14 +101,9 @@ fn with_mailquarry(samples: &[Sample]) -> Outcome<Extraction> {
 }
 
 fn with_tika(samples: &[Sample]) -> Outcome<Extraction> {
-    let build = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/build-tika-harness"))
-        .output()?;
-    if !build.status.success() {
-        return Err(format!("cannot build Tika: {}", String::from_utf8_lossy(&build.stderr)).into());
-    }
-    let (class_path, out) = (String::from_utf8(build.stdout)?, scratch()?);
+    let (class_path, out) = (support::peers_class_path()?, scratch()?);
     let (class_path, rounds, folder) =
-        (class_path.trim(), (WARM_UP_ROUNDS + ROUNDS).to_string(), out.path());
+        (class_path.as_str(), (WARM_UP_ROUNDS + ROUNDS).to_string(), out.path());
     let run = measure(
         "java",
         &with_files(&[&"-cp", &class_path, &"TikaRounds", &rounds, &folder], samples),

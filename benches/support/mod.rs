@@ -1,15 +1,22 @@
 //! What the benchmarks share: their arguments, and running a program under measurement.
 
+mod clients;
+mod corpus;
 mod server;
+pub mod workload;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use serde_json::Value;
+
+pub use clients::{Timing, drive, get, on_threads};
+pub use corpus::Corpus;
 pub use server::Server;
 
-pub type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+pub type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 pub const MAILQUARRY: &str = env!("CARGO_BIN_EXE_mailquarry");
 
@@ -62,6 +69,35 @@ pub fn measure(program: &str, arguments: &[&dyn AsRef<OsStr>]) -> Outcome<Run> {
         peak_megabytes: kibibytes * 1024.0 / 1e6,
         output,
     })
+}
+
+/// Imports and indexes a folder with a folder for each custodian, and gives the summary too.
+pub fn import(mail: &Path, archive: &Path) -> Outcome<(Run, Value)> {
+    let run = measure(
+        MAILQUARRY,
+        &[&"--archive", &archive, &"import", &mail, &"--custodians-from-folders", &"--json"],
+    )?;
+    let summary: Value = serde_json::from_str(&run.output)?;
+    if summary["added"] != summary["index"]["indexed"] {
+        return Err(format!("not all mail was indexed: {summary}").into());
+    }
+    Ok((run, summary))
+}
+
+/// Fetches and compiles the Java programs in `benches/peers`.
+pub fn peers_class_path() -> Outcome<String> {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/build-peers");
+    let built = Command::new(script).stderr(Stdio::inherit()).output()?;
+    if !built.status.success() {
+        return Err("scripts/build-peers failed".into());
+    }
+    Ok(String::from_utf8(built.stdout)?.trim().to_owned())
+}
+
+/// Sorts the values, of which there must be some.
+pub fn percentile(values: &mut [f64], percent: usize) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() * percent / 100).min(values.len() - 1)]
 }
 
 pub fn files_under(path: &Path) -> Outcome<Vec<PathBuf>> {

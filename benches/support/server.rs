@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::{MAILQUARRY, Outcome};
+use super::{MAILQUARRY, Outcome, get};
 
 pub struct Server {
     process: Child,
@@ -30,6 +30,20 @@ impl Server {
         Self::start(command)
     }
 
+    pub fn serving(archive: &Path, flags: &[&str]) -> Outcome<Self> {
+        let mut command = Command::new(MAILQUARRY);
+        command.args(["serve", "--no-auth", "--listen", "0", "--archive"]).arg(archive).args(flags);
+        Self::start(command)
+    }
+
+    /// Its resident memory without mapped files, as Linux reports it.
+    pub fn own_megabytes(&self) -> Outcome<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
+        let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:"));
+        let kibibytes: f64 = line.ok_or("no RssAnon")?.trim_end_matches("kB").trim().parse()?;
+        Ok(kibibytes * 1024.0 / 1e6)
+    }
+
     /// Returns once the `serve` command has printed its URL.
     pub fn start(mut command: Command) -> Outcome<Self> {
         let process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
@@ -42,8 +56,7 @@ impl Server {
     /// The answer, and the milliseconds that it took.
     pub fn timed_get(&self, route: &str) -> Outcome<(Value, f64)> {
         let started = Instant::now();
-        let answer = ureq::get(format!("{}api/v1/{route}", self.url)).call()?;
-        let answer = serde_json::from_reader(BufReader::new(answer.into_body().into_reader()))?;
+        let answer = get(&format!("{}api/v1/{route}", self.url))?;
         Ok((answer, started.elapsed().as_secs_f64() * 1000.0))
     }
 
