@@ -16,7 +16,9 @@ use super::regroup::Unindexed;
 use super::{AttachmentOutline, Outline};
 use crate::extract::{Enclosure, Family};
 use crate::mail::Message;
-use crate::model::{Address, ContentHash, DocumentId, Problem, ProblemKind, domain_of};
+use crate::model::{
+    Address, ContentHash, DocumentId, PhoneNumber, Problem, ProblemKind, domain_of,
+};
 use crate::schema::{FieldKind, FieldName, Schema, WordField};
 use crate::text::fold_value;
 
@@ -223,6 +225,9 @@ impl Document {
         for person in people {
             self.words(field, &person.name);
             self.words(field, &person.address);
+            if let Some(number) = PhoneNumber::parse(&person.address) {
+                number.national_spellings().for_each(|digits| self.words(field, &digits));
+            }
             let address = fold_value(&person.address);
             self.value(ValueKind::Address(field), &address);
             self.value(ValueKind::Domain(field), domain_of(&address).unwrap_or_default());

@@ -4,7 +4,8 @@
 use super::walk::Folder;
 use crate::archive::UNASSIGNED;
 
-const MAILBOX_EXTENSIONS: [&str; 7] = ["mbox", "mbx", "mbs", "txt", "eml", "pst", "ost"];
+const MAILBOX_EXTENSIONS: [&str; 10] =
+    ["mbox", "mbx", "mbs", "txt", "eml", "pst", "ost", "json", "jsonl", "ndjson"];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Custodians {

@@ -29,6 +29,11 @@ const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 /// RFC 5322 and its obsolete forms, asctime, ISO 8601, and what Windows locales print. A date with
 /// no zone is in UTC. One that is ambiguous, like `03/04/2017 10:00`, or not believable gives `None`.
 pub fn parse(text: &str) -> Option<Timestamp> {
+    parse_with_zone(text).map(|(time, _)| time)
+}
+
+/// Also says whether the text named its zone.
+pub fn parse_with_zone(text: &str) -> Option<(Timestamp, bool)> {
     let mut pieces = Pieces::default();
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
@@ -47,7 +52,7 @@ pub fn parse(text: &str) -> Option<Timestamp> {
             _ => &rest[first.len_utf8()..],
         };
     }
-    pieces.timestamp()
+    Some((pieces.timestamp()?, pieces.offset.or(pieces.named_zone).is_some()))
 }
 
 /// The end of `line` from its last weekday on, if a time of day follows that.

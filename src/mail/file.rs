@@ -10,20 +10,23 @@ use super::mbox::Mbox;
 use super::recognise::{self, SAMPLE_BYTES};
 use super::separator::{self, Form, Separator};
 use super::source::Source;
+use super::text_message::{self, TextMessages};
 use super::{emlx, outlook};
 
 /// Room for the length line and the property list around an `.emlx` file's message.
 const EMLX_WRAPPING_BYTES: u64 = 64 << 10;
+const OTHER_JSON: &str =
+    "not mail (a text message is a valid JSON object with sender, recipients, time and text)";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct MailItem {
-    /// A whole `.eml`, `.msg` or TNEF file.
+    /// A whole `.eml`, `.msg` or TNEF file, or the JSON of a text message.
     pub raw: Vec<u8>,
     /// From the mbox separator or Apple Mail's property list.
     pub container_date: Option<Timestamp>,
     /// Of its separator in an mbox, counted after unzipping.
     pub offset: Option<u64>,
-    /// Why it may be several messages, for the user to see.
+    /// A doubt about it, such as that it may be several messages, for the user to see.
     pub warning: Option<String>,
 }
 
@@ -49,11 +52,27 @@ pub enum MailFile<R> {
     /// With the reason, for the list of skipped files.
     NotMail(&'static str),
     Single(Entry),
-    Mailbox(Mbox<R>),
+    Mailbox(Entries<R>),
     /// The bytes of a PST or an OST, which cannot be read in one pass.
     Pst(Source<R>),
     /// The bytes of a zip, a tar or a compressed file, which may hold mail.
     Packed(Source<R>),
+}
+
+pub enum Entries<R> {
+    Mbox(Mbox<R>),
+    Texts(TextMessages<R>),
+}
+
+impl<R: Read> Iterator for Entries<R> {
+    type Item = io::Result<Entry>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        match self {
+            Self::Mbox(entries) => entries.next(),
+            Self::Texts(entries) => entries.next(),
+        }
+    }
 }
 
 /// What a file's name suggests. It only decides where the content does not.
@@ -64,6 +83,8 @@ enum Hint {
     Numbered,
     Mailbox,
     Pst,
+    Json,
+    JsonLines,
     Nothing,
 }
 
@@ -77,6 +98,8 @@ impl Hint {
             Some("eml" | "msg" | "emlx") => Self::Message,
             Some("mbox" | "mbx") => Self::Mailbox,
             Some("pst" | "ost") => Self::Pst,
+            Some("json") => Self::Json,
+            Some("jsonl" | "ndjson") => Self::JsonLines,
             Some(_) if digits >= 9 => Self::Numbered,
             None if digits == name.len() && digits < 4 => Self::Numbered,
             _ => Self::Nothing,
@@ -89,24 +112,33 @@ impl Hint {
 pub fn open<R: Read>(input: R, name: &str, max_message_bytes: u64) -> io::Result<MailFile<R>> {
     let mut source = Source::new(input);
     let hint = Hint::of(name);
+    let starts_as_json = text_message::starts_as_json(source.peek(SAMPLE_BYTES));
+    let is_named_json = matches!(hint, Hint::Json | Hint::JsonLines);
+    let may_be_texts = starts_as_json
+        || is_named_json && matches!(Kind::of(source.peek(SAMPLE_BYTES), hint), Kind::Other(_));
+    if may_be_texts && text_message::holds_text_messages(&mut source) {
+        return Ok(open_texts(source, hint, max_message_bytes));
+    }
+    let mbox = |source| MailFile::Mailbox(Entries::Mbox(Mbox::new(source, max_message_bytes)));
     let sample = source.peek(SAMPLE_BYTES);
     let failed =
         |reason: &str| MailFile::Single(Entry::Failed { offset: None, reason: reason.into() });
     let entry = match Kind::of(sample, hint) {
         Kind::Other(reason) => {
+            let reason = if starts_as_json && reason == "not mail" { OTHER_JSON } else { reason };
             return source.take_error().map_or(Ok(MailFile::NotMail(reason)), Err);
         }
         Kind::Unreadable(reason) => return Ok(failed(reason)),
         Kind::Mailbox { date } if holds_one_message(&mut source, hint, max_message_bytes) => {
             read_message(source, date, max_message_bytes)?
         }
-        Kind::Mailbox { .. } => return Ok(MailFile::Mailbox(Mbox::new(source, max_message_bytes))),
+        Kind::Mailbox { .. } => return Ok(mbox(source)),
         Kind::Pst => return Ok(MailFile::Pst(source)),
         Kind::Packed => return Ok(MailFile::Packed(source)),
         Kind::Message
             if hint == Hint::Nothing && lacks_first_separator(&mut source, max_message_bytes) =>
         {
-            return Ok(MailFile::Mailbox(Mbox::new(source, max_message_bytes)));
+            return Ok(mbox(source));
         }
         Kind::Message => read_message(source, None, max_message_bytes)?,
         Kind::Emlx => read_emlx(source, max_message_bytes)?,
@@ -124,6 +156,17 @@ pub fn open<R: Read>(input: R, name: &str, max_message_bytes: u64) -> io::Result
         }
     };
     Ok(MailFile::Single(entry))
+}
+
+/// JSON Lines are a mailbox even while they are one line, so that ids stay as the file grows.
+fn open_texts<R: Read>(mut source: Source<R>, hint: Hint, max_message_bytes: u64) -> MailFile<R> {
+    if hint != Hint::JsonLines
+        && let Some(item) = TextMessages::lone(&mut source, max_message_bytes)
+        && !source.has_error()
+    {
+        return MailFile::Single(Entry::Item(item));
+    }
+    MailFile::Mailbox(Entries::Texts(TextMessages::new(source, max_message_bytes)))
 }
 
 enum Kind {

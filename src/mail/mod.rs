@@ -27,17 +27,18 @@ mod smime;
 mod source;
 #[cfg(test)]
 mod tests;
+mod text_message;
 mod transfer;
 mod uuencode;
 
 pub use address::parse_list as parse_addresses;
 pub use armour::armour_problems;
 pub use card::{Card, base64_in_url};
-pub use compose::{for_mailbox, plain_message};
+pub use compose::{for_mailbox, plain_message, to_eml};
 pub use date::parse as parse_date;
 pub use file::{Entry, MailFile, MailItem, open};
 pub use message::{Attachment, Header, HtmlBody, InlinePicture, Message};
-pub use outlook::{Pst, PstEntry, PstError, PstItem, is_pst, packaged_file, to_eml};
+pub use outlook::{Pst, PstEntry, PstError, PstItem, is_pst, packaged_file};
 pub use parse::{first_received, glance, parse};
 pub use recognise::{file_extension, is_message};
 pub use reply::{Response, Subject};

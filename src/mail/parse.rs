@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::header::{self, Entity, Field};
 use super::journal::Report;
 use super::part::Part;
-use super::{Header, Message, address, date, encoded_word, mime, outlook, recognise};
+use super::{Header, Message, address, date, encoded_word, mime, outlook, recognise, text_message};
 use crate::model::{Address, Limits, Problem, ProblemKind};
 use crate::text;
 
@@ -21,7 +21,10 @@ pub struct Glance {
 
 /// Reads the header alone, and agrees with [`parse`].
 pub fn glance(raw: &[u8]) -> Glance {
-    glance_at(raw, true)
+    match text_message::read(raw) {
+        Some(Message { sent, labels, .. }) => Glance { sent, labels },
+        None => glance_at(raw, true),
+    }
 }
 
 /// When the first server took the message, or else when Outlook says that it was delivered.
@@ -52,7 +55,7 @@ fn glance_at(raw: &[u8], may_be_report: bool) -> Glance {
 /// Reads whatever can be read. Anything that is left out is named in a problem.
 /// A journal report gives its original, with the envelope's recipients.
 pub fn parse(raw: &[u8], limits: &Limits) -> Message {
-    parse_item(raw, limits, true)
+    text_message::read(raw).unwrap_or_else(|| parse_item(raw, limits, true))
 }
 
 fn parse_item(raw: &[u8], limits: &Limits, may_be_report: bool) -> Message {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::header::{self, Entity};
 use super::separator::Separator;
-use super::{date, outlook};
+use super::{date, outlook, text_message};
 use crate::text;
 
 /// Enough of a file's start to tell what it is.
@@ -24,6 +24,7 @@ pub fn file_extension(raw: &[u8]) -> &'static str {
     match raw {
         _ if outlook::is_msg(raw) => "msg",
         _ if outlook::is_tnef(raw) => "tnef",
+        _ if text_message::read(raw).is_some() => "json",
         _ => "eml",
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use encoding_rs::{Decoder, Encoding};
 use flate2::read::MultiGzDecoder;
 
 /// Most mail files fit, so they cost one allocation.
@@ -13,6 +14,34 @@ const MOST_GZIP_LAYERS: usize = 4;
 enum Input<R> {
     Plain(R),
     Gzip(Box<MultiGzDecoder<Source<R>>>),
+    Recoded(Box<Recoded<R>>),
+}
+
+/// Text in another encoding, as UTF-8.
+struct Recoded<R> {
+    source: Source<R>,
+    decoder: Decoder,
+    has_ended: bool,
+    ready: io::Cursor<Vec<u8>>,
+}
+
+impl<R: Read> Read for Recoded<R> {
+    fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
+        while self.ready.position() == self.ready.get_ref().len() as u64 {
+            if self.has_ended {
+                return self.source.take_error().map_or(Ok(0), Err);
+            }
+            let input = self.source.peek(READ_AHEAD);
+            self.has_ended = input.is_empty();
+            let mut text = vec![0; 2 * READ_AHEAD];
+            let (_, read, written, _) =
+                self.decoder.decode_to_utf8(input, &mut text, self.has_ended);
+            self.source.consume(read);
+            text.truncate(written);
+            self.ready = io::Cursor::new(text);
+        }
+        self.ready.read(output)
+    }
 }
 
 /// A read error ends the bytes as the end of the file does, and is kept for [`Source::take_error`].
@@ -38,6 +67,16 @@ impl<R: Read> Source<R> {
         source
     }
 
+    pub fn into_utf8(self, encoding: &'static Encoding) -> Self {
+        let (decoder, ready) = (encoding.new_decoder(), io::Cursor::default());
+        Self::over(Input::Recoded(Box::new(Recoded {
+            source: self,
+            decoder,
+            has_ended: false,
+            ready,
+        })))
+    }
+
     fn over(input: Input<R>) -> Self {
         let buffer = Vec::with_capacity(FIRST_CAPACITY);
         Self { input, buffer, start: 0, offset: 0, has_ended: false, error: None }
@@ -56,6 +95,7 @@ impl<R: Read> Source<R> {
             let outcome = match &mut self.input {
                 Input::Plain(input) => input.take(missing).read_to_end(&mut self.buffer),
                 Input::Gzip(input) => input.take(missing).read_to_end(&mut self.buffer),
+                Input::Recoded(input) => input.take(missing).read_to_end(&mut self.buffer),
             };
             self.has_ended = !matches!(outcome, Ok(read) if read as u64 == missing);
             self.error = outcome.err();

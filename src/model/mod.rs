@@ -6,6 +6,7 @@ mod id;
 mod limits;
 mod ocr;
 mod period;
+mod phone;
 mod problem;
 mod progress;
 mod wording;
@@ -16,6 +17,7 @@ pub use id::{BatchId, DocumentId, FileId, IdSum, Version, random_bytes};
 pub use limits::Limits;
 pub use ocr::Ocr;
 pub use period::{Period, PeriodLength};
+pub use phone::PhoneNumber;
 pub use problem::{Problem, ProblemKind};
 #[cfg(test)]
 pub use progress::Notices;

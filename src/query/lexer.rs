@@ -1,10 +1,15 @@
 //! Cuts query text into tokens, for all three syntaxes.
 
 use std::ops::Bound;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::error::{Fault, Span, cite};
 use super::fields::{Field, unknown_field};
+use super::tree::TextField;
 use super::{ParseOptions, Syntax};
+use crate::model::PhoneNumber;
 use crate::schema::Schema;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -159,6 +164,9 @@ impl<'a> Lexer<'a> {
 
     fn read_token(&self, first: char) -> Result<Token<'a>, Fault> {
         let width = first.len_utf8();
+        if let Some(number) = self.read_phone_number() {
+            return Ok(number);
+        }
         if is_open(first) {
             return Ok(self.token(Kind::Open, width));
         }
@@ -199,6 +207,25 @@ impl<'a> Lexer<'a> {
             }
         }
         Ok(self.token(Kind::Word, self.length_with_subsections(length)))
+    }
+
+    /// After `from:` and its kin, `+44 20 7946 0958` and `(415) 555-0123` need no quotes.
+    fn read_phone_number(&self) -> Option<Token<'a>> {
+        static SPACED: LazyLock<Regex> = LazyLock::new(|| {
+            let start = r"\+[0-9]{1,3}|\([0-9]{2,5}\)|0[0-9]{1,4}|[0-9]{3}";
+            let rest = r"( ?\([0-9]{1,4}\) ?[0-9]+|[ .-][0-9]+){1,6}";
+            Regex::new(&format!(r"^(\([0-9]{{2,5}}\)[0-9]+|{start}){rest}"))
+                .expect("the pattern is valid")
+        });
+        let Kind::Field(Field::Text(TextField::People(_))) = self.tokens.last()?.kind else {
+            return None;
+        };
+        let number = SPACED.find(self.rest())?.as_str();
+        let is_whole = self.word_length(&self.rest()[number.len()..]) == 0;
+        let is_one_already =
+            PhoneNumber::parse(number.split(' ').next()?).is_some() && number.contains(' ');
+        (is_whole && !is_one_already && PhoneNumber::parse(number).is_some())
+            .then(|| self.token(Kind::Word, number.len()))
     }
 
     fn read_enclosed(

@@ -11,9 +11,9 @@ use super::lexer::{Kind, Nearness, Token};
 use super::matcher::{TermMatcher, check_regex_fits_words};
 use super::sizes::parse_size;
 use super::terms::{split_into_terms, term_of, unescape};
-use super::tree::{Pattern, Piece, Proximity, Query, Term, TextField, ValueField};
+use super::tree::{Pattern, Piece, Proximity, Query, Role, Term, TextField, ValueField};
 use super::{List, Mention, ParseOptions, Syntax, numbers, slips, values};
-use crate::model::{ContentHash, DocumentId, ProblemKind};
+use crate::model::{ContentHash, DocumentId, PhoneNumber, ProblemKind};
 use crate::schema::FieldName;
 use crate::text::{Words, fold_value};
 
@@ -29,6 +29,20 @@ pub fn lower(
 ) -> Result<(Query, Vec<Mention>), Fault> {
     let mut lowering = Lowering { options, warnings, started: Instant::now(), lists: Vec::new() };
     Ok((lowering.query(expression, &BARE)?, lowering.lists))
+}
+
+/// The index has each number's national spellings too. So the digits find it with any country or
+/// none, and a number with a country must only look for whole addresses that have none.
+fn any_spelling(number: &PhoneNumber, role: Role, as_typed: Pattern) -> Query {
+    let digits = Pattern::Word(Term::Exact(number.digits.clone()));
+    let patterns = if as_typed == digits { vec![digits] } else { vec![as_typed, digits] };
+    let mut queries: Vec<Query> =
+        patterns.into_iter().map(|it| Query::Text(TextField::People(role), it)).collect();
+    if number.has_country() {
+        let whole = |digits| Query::Value(ValueField::Address(role), Term::Exact(digits));
+        queries.extend(number.national_spellings().map(whole));
+    }
+    if queries.len() == 1 { queries.remove(0) } else { Query::Or(queries) }
 }
 
 struct Lowering<'a> {
@@ -147,6 +161,12 @@ impl Lowering<'_> {
             if let Some((field, pieces)) = values::read_address(leaf, role, syntax, self.warnings)?
             {
                 return Ok(Query::Value(field, self.whole_term(leaf, pieces)?));
+            }
+            let is_plain = leaf.tokens.iter().all(Token::is_text) && leaf.tilde.is_none();
+            if let Some(number) =
+                PhoneNumber::parse(&self.unescaped(&leaf.text())).filter(|_| is_plain)
+            {
+                return Ok(any_spelling(&number, role, self.words(leaf)?));
             }
         }
         Ok(Query::Text(field.clone(), self.words(leaf)?))

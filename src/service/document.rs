@@ -73,7 +73,7 @@ pub struct DocumentView {
     /// When its mail server, mailbox file or collector says that it arrived.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub received: Option<Timestamp>,
-    /// The form of the stored message: `eml`, or Outlook's `msg` or `tnef`.
+    /// The form of the stored message: `eml`, Outlook's `msg` or `tnef`, or a text message's `json`.
     pub stored_as: &'static str,
     /// Null unless the stored bytes were converted from a PST.
     pub conversion: Option<Conversion>,
@@ -241,6 +241,7 @@ impl Service {
             let extension = mail::file_extension(&stored.raw);
             let media_type = match extension {
                 "msg" => "application/vnd.ms-outlook",
+                "json" => "application/json",
                 "tnef" => "application/vnd.ms-tnef",
                 _ => "message/rfc822",
             };

@@ -8,7 +8,7 @@ use crate::mail;
 use crate::model::DocumentId;
 
 impl Service {
-    /// Converts an Outlook item, stored or attached. Other mail is given as it is.
+    /// Converts an Outlook item or a text message, stored or attached. Other mail is given as it is.
     pub fn eml(&self, id: DocumentId, criteria: &Criteria) -> Result<Original, ServiceError> {
         let Original { bytes, media_type, .. } = self.original(id, criteria)?;
         let bytes = match mail::to_eml(&bytes, &self.archive.schema().limits) {
