@@ -56,7 +56,11 @@ pub struct SmtpEnvelope {
 
 impl fmt::Display for SmtpEnvelope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "from <{}> to <{}>", self.sender, self.recipients.join(">, <"))
+        write!(f, "from <{}>", self.sender)?;
+        match self.recipients.is_empty() {
+            true => Ok(()),
+            false => write!(f, " to <{}>", self.recipients.join(">, <")),
+        }
     }
 }
 

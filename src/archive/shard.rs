@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Custody, Naming, Pending, record_key};
-use crate::model::{BatchId, ContentHash, DocumentId, FileId, IdSum};
+use crate::mail::{self, Message};
+use crate::model::{BatchId, ContentHash, DocumentId, FileId, IdSum, Limits};
 use crate::sequence_file::{Block, Format, Record};
 use crate::storage::Location;
 
@@ -57,6 +58,17 @@ pub struct StoredMessage {
     pub custody: Custody,
     #[serde(skip)]
     pub raw: Bytes,
+}
+
+impl StoredMessage {
+    /// With what only its SMTP envelope says.
+    pub fn parse(&self, limits: &Limits) -> Message {
+        let mut message = mail::parse(&self.raw, limits);
+        if let Some(smtp) = &self.custody.smtp {
+            mail::add_smtp_envelope(&mut message, &smtp.sender, &smtp.recipients);
+        }
+        message
+    }
 }
 
 impl Shard {

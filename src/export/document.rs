@@ -43,7 +43,9 @@ impl<'a> Family<'a> {
             let Outline { subject, from, to, cc, bcc, .. } = index.outline.clone();
             Message { subject, from, to, cc, bcc, ..Message::default() }
         });
-        let message = Message { sent: item.family.sent, ..message };
+        // The index also has those whom only an SMTP envelope names.
+        let (from, bcc) = (index.outline.from.clone(), index.outline.bcc.clone());
+        let message = Message { sent: item.family.sent, from, bcc, ..message };
         Self { writer, item, index, message, extension: "eml", bates: None, ids, parents, children }
     }
 

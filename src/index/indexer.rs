@@ -13,7 +13,6 @@ use super::read_pending::{Outcome, read_pending};
 use super::regroup::{Regrouper, Scratch, Share, Unindexed};
 use crate::archive::{Archive, ArchiveError, Catalog, Generation, Pending, SegmentFile};
 use crate::extract::{Extractor, Family};
-use crate::mail;
 use crate::model::{Period, Progress};
 
 /// A larger batch makes fewer segments, and needs more scratch space and loses more to a crash.
@@ -152,7 +151,7 @@ impl Indexer<'_> {
         unindexed: &Unindexed,
         earlier: &mut EarlierReadings,
     ) -> Result<Family, IndexError> {
-        let message = mail::parse(&unindexed.stored.raw, self.extractor.limits());
+        let message = unindexed.stored.parse(self.extractor.limits());
         let has_files = !(message.attachments.is_empty() && message.inline_pictures.is_empty());
         let earlier = has_files.then(|| earlier.of(unindexed)).flatten().unwrap_or_default();
         Ok(Family::of_message(unindexed.stored.id, message, self.extractor, earlier)?)

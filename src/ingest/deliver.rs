@@ -52,6 +52,7 @@ pub fn single_message(content: &[u8], name: &str, most_bytes: u64) -> Result<Mai
         }
         MailFile::Mailbox(mut entries) => match (entries.next(), entries.next()) {
             (Some(Ok(Entry::Item(item))), None) => Ok(item),
+            (Some(Ok(Entry::Failed { reason, .. })), None) => Err(reason),
             _ => Err("this is a mailbox, not one message; upload or import it".into()),
         },
         MailFile::Pst(_) | MailFile::Packed(_) => {

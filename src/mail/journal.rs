@@ -1,5 +1,5 @@
-//! An Exchange journal report: the original as an attachment, and its envelope as the body.
-//! Blind copies and the members of lists appear only in the envelope.
+//! Envelopes, in which alone blind copies and the members of lists appear: SMTP's, and that of an
+//! Exchange journal report, which has the original as an attachment and the envelope as its body.
 
 use rustc_hash::FxHashSet;
 
@@ -47,6 +47,24 @@ impl Report {
         message.attachments.extend(attachments);
         message.inline_pictures.extend(inline_pictures);
         message.problems.extend(problems);
+    }
+}
+
+/// Adds the headers `SMTP-From` and `SMTP-To`, and the recipients that the message does not name.
+pub fn add_smtp_envelope(message: &mut Message, sender: &str, recipients: &[String]) {
+    // Google Workspace readdresses its copy, and can say in a header whom it was for.
+    let original =
+        message.headers.iter().filter(|it| it.name.eq_ignore_ascii_case("x-gm-original-to"));
+    let mut all: Vec<Address> = original.flat_map(|it| people(&it.value)).collect();
+    all.extend(recipients.iter().map(|it| Address { name: String::new(), address: it.clone() }));
+    let mut envelope = Envelope::new(message);
+    all.into_iter().for_each(|person| envelope.add_person(None, person));
+    let header =
+        |name: &str, value: &str| Header { name: name.to_owned(), value: format!("<{value}>") };
+    message.headers.push(header("SMTP-From", sender));
+    message.headers.extend(recipients.iter().map(|it| header("SMTP-To", it)));
+    if message.from.is_empty() {
+        message.from = people(sender);
     }
 }
 
@@ -98,20 +116,22 @@ impl<'a> Envelope<'a> {
         }
     }
 
-    /// Someone with no role, whom the header does not name, got a blind copy.
     fn add(&mut self, role: Option<Role>, value: &str) {
-        for person in people(value) {
-            let is_known = |role| self.known.contains(&(role, identity(&person)));
-            let role = match role {
-                None if is_known(Role::To) || is_known(Role::Cc) => continue,
-                role => role.unwrap_or(Role::Bcc),
-            };
-            if self.known.insert((role, identity(&person))) {
-                match role {
-                    Role::To => self.message.to.push(person),
-                    Role::Cc => self.message.cc.push(person),
-                    Role::Bcc => self.message.bcc.push(person),
-                }
+        people(value).into_iter().for_each(|person| self.add_person(role, person));
+    }
+
+    /// Someone with no role, whom the header does not name, got a blind copy.
+    fn add_person(&mut self, role: Option<Role>, person: Address) {
+        let is_known = |role| self.known.contains(&(role, identity(&person)));
+        let role = match role {
+            None if is_known(Role::To) || is_known(Role::Cc) => return,
+            role => role.unwrap_or(Role::Bcc),
+        };
+        if self.known.insert((role, identity(&person))) {
+            match role {
+                Role::To => self.message.to.push(person),
+                Role::Cc => self.message.cc.push(person),
+                Role::Bcc => self.message.bcc.push(person),
             }
         }
     }

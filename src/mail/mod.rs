@@ -37,6 +37,7 @@ pub use card::{Card, base64_in_url};
 pub use compose::{for_mailbox, plain_message, to_eml};
 pub use date::parse as parse_date;
 pub use file::{Entry, MailFile, MailItem, open};
+pub use journal::add_smtp_envelope;
 pub use message::{Attachment, Header, HtmlBody, InlinePicture, Message};
 pub use outlook::{Pst, PstEntry, PstError, PstItem, is_pst, packaged_file};
 pub use parse::{first_received, glance, parse};

@@ -147,7 +147,7 @@ impl Service {
                 .by_attachment(&session, &selection, id)
                 .map(|(stored, it)| (stored, Some(it)))?,
         };
-        let message = mail::parse(&stored.raw, &self.archive.schema().limits);
+        let message = stored.parse(&self.archive.schema().limits);
         let date = message.sent.or(stored.custody.container_date);
         let located = match located {
             None => session.view.locate(

@@ -9,7 +9,7 @@ use super::SqlError;
 use super::mail::Place;
 use crate::archive::{ArchiveError, Fetcher};
 use crate::index::{Facet, FirstValues, Outline, Segment, Store};
-use crate::mail::{self, Header};
+use crate::mail::Header;
 use crate::search::View;
 
 const STORES_KEPT: usize = 4;
@@ -129,7 +129,7 @@ impl<'a> Loader<'a> {
                 let reason = format!("no shard has the indexed message {id}");
                 ArchiveError::damaged(self.view.archive.root(), reason)
             })?;
-            let parsed = mail::parse(&stored.raw, &self.view.schema().limits);
+            let parsed = stored.parse(&self.view.schema().limits);
             Ok(Original { headers: parsed.headers, message_id: parsed.message_id })
         })
     }

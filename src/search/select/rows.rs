@@ -11,7 +11,7 @@ use super::sorting::Placed;
 use super::{Datum, Matches, PassageRequest, numbers};
 use crate::archive::Fetcher;
 use crate::index::{Outline, Store};
-use crate::mail::{self, Message};
+use crate::mail::Message;
 use crate::model::{Address, DocumentId};
 use crate::query::solr::MailField;
 use crate::query::{Pattern, Query, Role, Term, TextField, ValueField};
@@ -183,7 +183,7 @@ impl Reader<'_, '_> {
                     .map_err(|error| Fault::Elsewhere(SearchError::from(error).into()))?;
                 let stored = stored
                     .ok_or_else(|| io::Error::other(format!("no shard holds its message {id}")))?;
-                none.insert(mail::parse(&stored.raw, &self.view.schema().limits))
+                none.insert(stored.parse(&self.view.schema().limits))
             }
         })
     }
