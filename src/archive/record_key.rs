@@ -1,4 +1,4 @@
-//! The key of a record in one of our shards: `<id>.eml` (or `.msg`, `.tnef`), a tab, and a JSON object with
+//! The key of a record in one of our shards: `<id>.eml` (or `.msg`, `.tnef`, `.json`), a tab, and a JSON object with
 //! `format`, `sha256` and the fields of [`Custody`]. Readers ignore fields that they do not know.
 
 use std::fmt;

@@ -36,6 +36,7 @@ mod server;
 mod solr;
 mod solr_peers;
 mod sql;
+mod text_messages;
 mod threads;
 mod tls_and_proxy;
 mod upkeep;
