@@ -52,13 +52,11 @@ impl Archive {
         ids: &[DocumentId],
     ) -> Result<Vec<Option<(FileId, Place)>>, ArchiveError> {
         let mut places = vec![None; ids.len()];
-        for run in &catalog.id_runs {
-            for entry in self.probe(run, ids)? {
-                if let Some(shard) = catalog.shard_of(run, &entry)
-                    && let Ok(index) = ids.binary_search(&entry.id)
-                {
-                    places[index] = Some((shard.id, entry.place));
-                }
+        for (run, entry) in self.probe_all(&catalog.id_runs, ids)? {
+            if let Some(shard) = catalog.shard_of(run, &entry)
+                && let Ok(index) = ids.binary_search(&entry.id)
+            {
+                places[index] = Some((shard.id, entry.place));
             }
         }
         Ok(places)

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::id_map::IdMap;
 use super::layout::{id_run_name, pin_list_name, purge_list_name, segment_name, shard_name};
 use super::{
     AttachOptions, AttachedFile, Generation, Hold, IdEntry, IdRun, Mailbox, PastPurge, Pin,
@@ -14,6 +15,8 @@ use crate::schema::DEFAULT_SCHEMA;
 use crate::storage::Location;
 
 /// What the archive holds at one version: the sum of the commits up to it.
+///
+/// Its JSON form is only the first piece of a snapshot, and lacks the batches and the shards.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Catalog {
     pub version: Version,
@@ -24,13 +27,19 @@ pub struct Catalog {
     /// Whether it has yet to take in all shards since.
     pub is_recovering: bool,
     /// The version that archived each batch.
-    pub batches: BTreeMap<BatchId, Version>,
-    pub shards: BTreeMap<FileId, Arc<Shard>>,
+    #[serde(skip)]
+    pub batches: IdMap<BatchId, Version>,
+    #[serde(skip)]
+    pub shards: IdMap<FileId, Arc<Shard>>,
     pub messages: u64,
+    /// No generation has indexed mail that was archived after this version.
+    pub newest_indexed: Version,
+    /// How many files all commits have named, which is a measure of their size.
+    pub files_logged: u64,
     /// Oldest first.
     pub id_runs: Vec<IdRun>,
     pub mailboxes: BTreeSet<Mailbox>,
-    pub attached: BTreeMap<Location, AttachedFile>,
+    pub attached: Arc<BTreeMap<Location, AttachedFile>>,
     /// Files and folders whose last import failed, wholly or in part, each with a reason.
     pub failed_inputs: BTreeMap<String, String>,
     pub watched: BTreeMap<Location, AttachOptions>,
@@ -116,20 +125,15 @@ impl Catalog {
     pub fn named_files(&self) -> HashSet<String> {
         let lists = self.pins.values().flat_map(|it| &it.messages).map(|it| pin_list_name(it.id));
         let lists = lists.chain(self.purges.iter().map(|it| purge_list_name(it.record.list)));
-        self.files_of(self.generations())
+        let segments = self.generations().flat_map(|it| &it.segments).map(segment_name);
+        let runs = self.id_runs.iter().map(|run| id_run_name(run.id));
+        let shards = self.shards.keys().copied().map(shard_name);
+        segments
+            .chain(runs)
+            .chain(shards)
             .chain(lists)
             .chain(self.condemned.keys().cloned())
             .collect()
-    }
-
-    /// The paths of the shards, the id runs and these generations' segments.
-    pub(super) fn files_of<'a>(
-        &'a self,
-        generations: impl Iterator<Item = &'a Generation>,
-    ) -> impl Iterator<Item = String> {
-        let segments = generations.flat_map(|it| &it.segments).map(segment_name);
-        let runs = self.id_runs.iter().map(|run| id_run_name(run.id));
-        segments.chain(runs).chain(self.shards.keys().copied().map(shard_name))
     }
 
     /// Whether mail that an earlier version had was purged since, and no pin keeps that version.

@@ -105,6 +105,22 @@ pub enum Change {
     },
 }
 
+impl Change {
+    /// About how many files it names.
+    pub(super) fn files(&self) -> u64 {
+        (match self {
+            Self::Archive(arrival) => arrival.shards.len() + arrival.files.len(),
+            Self::Index { done, segments, .. } => done.len() + segments.len(),
+            Self::ReplaceSegments { old, .. }
+            | Self::MergeShards { old, .. }
+            | Self::ReplaceIdRuns { old, .. } => old.len(),
+            Self::Purge(purge) => purge.shards.len() + purge.segments.len(),
+            Self::Condemn { files } | Self::Forget { files } => files.len(),
+            _ => 0,
+        }) as u64
+    }
+}
+
 /// Mail that one batch brings.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -1,19 +1,24 @@
 //! Reads and writes the catalog's files.
 //!
-//! A commit and a snapshot are each two lines: a JSON object that starts with `format`, then the
-//! SHA-256 of that line. A commit names the hash of the one before it.
+//! A commit is two lines: a JSON object that starts with `format`, then the SHA-256 of that line.
+//! It names the hash of the one before it.
+
+use std::io::Write;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::layout::{Layout, version_in};
-use super::{ArchiveError, Catalog, Change};
+use super::layout::{COMMIT_EXTENSION, Layout, SNAPSHOT_EXTENSION, version_in};
+use super::{ArchiveError, Catalog, Change, parallel, snapshot, snapshot_policy};
 use crate::model::{BatchId, ContentHash, Version};
 use crate::storage::{Entry, Location, Storage};
 
 const FORMAT: u32 = 1;
-const COMMITS_PER_SNAPSHOT: u64 = 100;
+/// A replay reads this many commits at once.
+const READ_AHEAD: u64 = 256;
+const ABANDONED_AFTER: Duration = Duration::from_hours(1);
 
 #[derive(Serialize, Deserialize)]
 struct Sealed<T> {
@@ -45,7 +50,8 @@ impl CommitLog<'_> {
                 continue;
             }
             let files = self.list(&folder.location)?;
-            if let Some(commit) = files.iter().filter_map(|it| version_in(&it.location)).max() {
+            let versions = files.iter().filter_map(|it| version_in(&it.location, COMMIT_EXTENSION));
+            if let Some(commit) = versions.max() {
                 return Ok(commit.max(snapshot));
             }
         }
@@ -55,17 +61,38 @@ impl CommitLog<'_> {
     /// The catalog at a version that exists.
     pub fn load(&self, version: Version) -> Result<Catalog, ArchiveError> {
         let mut catalog = self.nearest_snapshot(version)?;
-        while catalog.version < version {
-            self.replay_next(&mut catalog)?;
-        }
+        self.replay(&mut catalog, version, |_, _| Ok(()))?;
         Ok(catalog)
+    }
+
+    /// Brings the catalog up to a version that exists. `visit` sees each on the way, with its hash.
+    pub fn replay(
+        &self,
+        catalog: &mut Catalog,
+        through: Version,
+        mut visit: impl FnMut(&Catalog, ContentHash) -> Result<(), ArchiveError>,
+    ) -> Result<(), ArchiveError> {
+        while catalog.version < through {
+            let last = through.0.min(catalog.version.0 + READ_AHEAD);
+            let versions: Vec<Version> = (catalog.version.next().0..=last).map(Version).collect();
+            let readers = parallel::readers(&self.layout.root, versions.len());
+            let commits = parallel::map(&versions, readers, |version| self.read_commit(*version));
+            for (version, commit) in versions.into_iter().zip(commits) {
+                let missing =
+                    || ArchiveError::damaged(&self.layout.commit(version), "it is missing");
+                let (commit, hash) = commit?.ok_or_else(missing)?;
+                self.apply(catalog, commit, hash)?;
+                visit(catalog, hash)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn read_commit(
         &self,
         version: Version,
     ) -> Result<Option<(Commit, ContentHash)>, ArchiveError> {
-        self.read(&self.layout.commit(version))
+        self.read(&self.layout.commit(version), unseal)
     }
 
     pub fn apply(
@@ -118,26 +145,25 @@ impl CommitLog<'_> {
         newest: Version,
         mut visit: impl FnMut(Version, ContentHash),
     ) -> Result<(), ArchiveError> {
-        let (mut catalog, snapshots) = (Catalog::default(), self.snapshots()?);
-        while catalog.version < newest {
-            let hash = self.replay_next(&mut catalog)?;
+        let snapshots = self.snapshots()?;
+        self.replay(&mut Catalog::default(), newest, |catalog, hash| {
             visit(catalog.version, hash);
             let location = self.layout.snapshot(catalog.version);
             if snapshots.contains(&catalog.version)
-                && let Some((snapshot, _)) = self.read::<Catalog>(&location)?
-                && seal(&snapshot) != seal(&catalog)
+                && let Some(stored) = self.read(&location, snapshot::decode)?
+                && snapshot::encode(stored) != snapshot::encode(catalog.clone())
             {
                 return Err(ArchiveError::damaged(&location, "it is not the sum of the commits"));
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Deletes the snapshots that cannot be read, and says how many there were.
     pub fn delete_damaged_snapshots(&self) -> Result<u64, ArchiveError> {
         let mut deleted = 0;
         for location in self.snapshots()?.into_iter().map(|it| self.layout.snapshot(it)) {
-            if let Err(ArchiveError::Damaged { .. }) = self.read::<Catalog>(&location) {
+            if let Err(ArchiveError::Damaged { .. }) = self.read(&location, snapshot::decode) {
                 self.storage.delete(&location)?;
                 deleted += 1;
             }
@@ -145,31 +171,37 @@ impl CommitLog<'_> {
         Ok(deleted)
     }
 
-    pub fn replay_next(&self, catalog: &mut Catalog) -> Result<ContentHash, ArchiveError> {
-        let next = catalog.version.next();
-        let Some((commit, hash)) = self.read_commit(next)? else {
-            return Err(ArchiveError::damaged(&self.layout.commit(next), "it is missing"));
-        };
-        self.apply(catalog, commit, hash).map(|()| hash)
+    pub fn replay_next(&self, catalog: &mut Catalog) -> Result<(), ArchiveError> {
+        self.replay(catalog, catalog.version.next(), |_, _| Ok(()))
     }
 
-    pub fn snapshot_is_due(version: Version) -> bool {
-        version.0.is_multiple_of(COMMITS_PER_SNAPSHOT)
-    }
-
-    /// Writes a snapshot and keeps one earlier, for cursors that are still in use.
-    pub fn write_snapshot(&self, catalog: &Catalog) -> Result<(), ArchiveError> {
-        self.storage.create_if_absent(&self.layout.snapshot(catalog.version), &seal(catalog))?;
-        for old in self.snapshots()?.into_iter().rev().skip(2) {
+    /// Writes a snapshot, and deletes those that are no longer needed.
+    pub(super) fn write_snapshot(&self, catalog: Catalog) -> Result<(), ArchiveError> {
+        let location = self.layout.snapshot(catalog.version);
+        let pinned: Vec<Version> = catalog.pins.values().map(|pin| pin.version).collect();
+        let bytes = snapshot::encode(catalog);
+        let mut upload = self.storage.create(&location)?;
+        upload.write_all(&bytes).map_err(ArchiveError::writing(&location))?;
+        upload.finish()?;
+        for old in snapshot_policy::superfluous(&self.snapshots()?, &pinned) {
             self.storage.delete(&self.layout.snapshot(old))?;
+        }
+        // What killed writers left.
+        for file in self.list(&self.layout.snapshots())? {
+            if file.is_unfinished()
+                && file.modified.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)
+            {
+                self.storage.delete(&file.location)?;
+            }
         }
         Ok(())
     }
 
-    fn nearest_snapshot(&self, version: Version) -> Result<Catalog, ArchiveError> {
-        for snapshot in self.snapshots()?.into_iter().rev().filter(|it| *it <= version) {
-            match self.read::<Catalog>(&self.layout.snapshot(snapshot)) {
-                Ok(Some((catalog, _))) if catalog.version == snapshot => return Ok(catalog),
+    /// The newest that can be read, up to this version, or else the empty catalog.
+    pub(super) fn nearest_snapshot(&self, version: Version) -> Result<Catalog, ArchiveError> {
+        for stored in self.snapshots()?.into_iter().rev().filter(|it| *it <= version) {
+            match self.read(&self.layout.snapshot(stored), snapshot::decode) {
+                Ok(Some(catalog)) if catalog.version == stored => return Ok(catalog),
                 // The commits say all that a snapshot does.
                 Ok(_) | Err(ArchiveError::Damaged { .. }) => {}
                 Err(error) => return Err(error),
@@ -180,7 +212,7 @@ impl CommitLog<'_> {
 
     fn snapshots(&self) -> Result<Vec<Version>, ArchiveError> {
         let files = self.list(&self.layout.snapshots())?;
-        Ok(files.iter().filter_map(|file| version_in(&file.location)).collect())
+        Ok(files.iter().filter_map(|file| version_in(&file.location, SNAPSHOT_EXTENSION)).collect())
     }
 
     fn list(&self, folder: &Location) -> Result<Vec<Entry>, ArchiveError> {
@@ -190,13 +222,14 @@ impl CommitLog<'_> {
         }
     }
 
-    fn read<T: DeserializeOwned>(
+    fn read<T>(
         &self,
         location: &Location,
-    ) -> Result<Option<(T, ContentHash)>, ArchiveError> {
+        decode: fn(&Location, &[u8]) -> Result<T, ArchiveError>,
+    ) -> Result<Option<T>, ArchiveError> {
         match self.storage.read(location) {
             Err(error) if error.is_not_found() => Ok(None),
-            bytes => unseal(location, &bytes?).map(Some),
+            bytes => decode(location, &bytes?).map(Some),
         }
     }
 }

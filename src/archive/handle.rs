@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use memmap2::Mmap;
@@ -7,14 +8,20 @@ use memmap2::Mmap;
 use super::commit_log::CommitLog;
 use super::id_run::{self, IdRunReader};
 use super::layout::Layout;
+use super::snapshot_policy::{self, SnapshotWriter};
 use super::{
     ArchiveError, Cache, Catalog, Change, IdEntry, IdRun, LARGEST_STORED_MESSAGE, Origin, Place,
-    SegmentFile, Shard, StoredMessage, StoredSchema,
+    SegmentFile, Shard, StoredMessage, StoredSchema, parallel,
 };
 use crate::model::{BatchId, DocumentId, FileId, Version};
 use crate::schema::Schema;
 use crate::sequence_file::{Record, decode_block};
 use crate::storage::{Location, Storage};
+
+/// How many old versions are kept in memory.
+const EARLIER_KEPT: usize = 4;
+/// An old version is made from one in memory if that is at most this many commits before it.
+const NEAR: u64 = 1000;
 
 /// An open archive. Any number of processes may read and write one at the same time.
 pub struct Archive {
@@ -22,9 +29,12 @@ pub struct Archive {
     pub(super) layout: Layout,
     cache: Cache,
     newest: Mutex<Arc<Catalog>>,
-    /// The last old version that was asked for, since a cursor asks again with every page.
-    earlier: Mutex<Option<Arc<Catalog>>>,
+    /// The old versions that were last asked for, since a cursor asks again with every page.
+    earlier: Mutex<Vec<Arc<Catalog>>>,
     id_runs: IdRunReader,
+    snapshots: SnapshotWriter,
+    /// Whether our next commit must make up for a snapshot that is missing.
+    owes_snapshot: AtomicBool,
 }
 
 impl Archive {
@@ -35,7 +45,10 @@ impl Archive {
     ) -> Result<Self, ArchiveError> {
         let layout = Layout { root };
         let log = CommitLog { storage: &*storage, layout: &layout };
-        let catalog = log.load(log.newest()?)?;
+        let newest = log.newest()?;
+        let mut catalog = log.nearest_snapshot(newest)?;
+        let replayed = newest.0 - catalog.version.0;
+        log.replay(&mut catalog, newest, |_, _| Ok(()))?;
         if catalog.version == Version(0) {
             if storage.metadata(&layout.shards())?.is_some() && log.newest()? == Version(0) {
                 return Err(ArchiveError::CatalogLost(layout.root));
@@ -47,6 +60,8 @@ impl Archive {
             newest: Mutex::new(catalog.clone()),
             earlier: Mutex::default(),
             id_runs: IdRunReader::default(),
+            snapshots: SnapshotWriter::default(),
+            owes_snapshot: snapshot_policy::is_overdue(&catalog, replayed).into(),
             storage,
             layout,
             cache,
@@ -128,10 +143,20 @@ impl Archive {
             return Err(ArchiveError::NoSuchVersion { wanted: version, newest: newest.version });
         }
         let mut earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*earlier {
-            Some(catalog) if catalog.version == version => Ok(catalog.clone()),
-            _ => Ok(earlier.insert(Arc::new(self.log().load(version)?)).clone()),
+        let near =
+            earlier.iter().filter(|it| it.version <= version && version.0 - it.version.0 <= NEAR);
+        let mut catalog = match near.max_by_key(|it| it.version) {
+            Some(catalog) if catalog.version == version => return Ok(catalog.clone()),
+            Some(catalog) => Catalog::clone(catalog),
+            None => self.log().nearest_snapshot(version)?,
+        };
+        self.log().replay(&mut catalog, version, |_, _| Ok(()))?;
+        if earlier.len() == EARLIER_KEPT {
+            earlier.remove(0);
         }
+        let catalog = Arc::new(catalog);
+        earlier.push(catalog.clone());
+        Ok(catalog)
     }
 
     /// Commits a change that was planned on `base`. Returns false if another commit came first;
@@ -142,13 +167,31 @@ impl Archive {
         batch: BatchId,
         change: Change,
     ) -> Result<bool, ArchiveError> {
-        let committed = self.log().append(base, batch, change)?;
-        let version = base.version.next();
-        if committed && CommitLog::snapshot_is_due(version) {
-            // The commit stands; without the snapshot, opening only takes longer.
-            let _ = self.catalog_at(version).and_then(|it| self.log().write_snapshot(&it));
+        let is_snapshot_due = snapshot_policy::is_due(base, &change);
+        let adds_id_run = matches!(&change, Change::Archive(arrival) if arrival.id_run.is_some());
+        if !self.log().append(base, batch, change)? {
+            return Ok(false);
         }
-        Ok(committed)
+        // The commit stands. If one of these fails, opening or importing only takes longer.
+        if self.owes_snapshot.swap(false, Ordering::Relaxed) || is_snapshot_due {
+            self.snapshot_version_after(base.clone());
+        }
+        if adds_id_run {
+            let _ = self.merge_crowded_id_runs();
+        }
+        Ok(true)
+    }
+
+    fn snapshot_version_after(&self, mut catalog: Catalog) {
+        let (storage, layout) = (self.storage.clone(), self.layout.clone());
+        self.snapshots.start(move || {
+            let log = CommitLog { storage: &*storage, layout: &layout };
+            if let Err(error) =
+                log.replay_next(&mut catalog).and_then(|()| log.write_snapshot(catalog))
+            {
+                tracing::warn!(%error, "cannot write a snapshot of the catalog");
+            }
+        });
     }
 
     /// Commits a change on the newest version, unless it no longer fits there. Then it says why.
@@ -194,10 +237,9 @@ impl Archive {
         probed: &HashSet<FileId>,
         ids: &[DocumentId],
     ) -> Result<Vec<DocumentId>, ArchiveError> {
-        let mut known = Vec::new();
-        for run in catalog.id_runs.iter().filter(|run| !probed.contains(&run.id)) {
-            known.extend(self.probe(run, ids)?.iter().map(|entry| entry.id));
-        }
+        let runs = catalog.id_runs.iter().filter(|run| !probed.contains(&run.id));
+        let mut known: Vec<DocumentId> =
+            self.probe_all(runs, ids)?.into_iter().map(|(_, entry)| entry.id).collect();
         known.sort_unstable();
         known.dedup();
         Ok(known)
@@ -209,13 +251,25 @@ impl Archive {
         catalog: &'a Catalog,
         ids: &[DocumentId],
     ) -> Result<Vec<&'a Arc<Shard>>, ArchiveError> {
-        let mut shards = Vec::new();
-        for run in &catalog.id_runs {
-            shards.extend(
-                self.probe(run, ids)?.iter().filter_map(|entry| catalog.shard_of(run, entry)),
-            );
+        let found = self.probe_all(&catalog.id_runs, ids)?;
+        Ok(found.iter().filter_map(|(run, entry)| catalog.shard_of(run, entry)).collect())
+    }
+
+    /// The entries for the sorted `ids`, in the order of the runs. Many runs are asked at once.
+    pub(super) fn probe_all<'a>(
+        &self,
+        runs: impl IntoIterator<Item = &'a IdRun>,
+        ids: &[DocumentId],
+    ) -> Result<Vec<(&'a IdRun, IdEntry)>, ArchiveError> {
+        let runs: Vec<&IdRun> = runs.into_iter().collect();
+        let readers = parallel::readers(self.root(), runs.len());
+        let mut found = Vec::new();
+        for (run, entries) in
+            runs.iter().zip(parallel::map(&runs, readers, |run| self.probe(run, ids)))
+        {
+            found.extend(entries?.into_iter().map(|entry| (*run, entry)));
         }
-        Ok(shards)
+        Ok(found)
     }
 
     /// The run's entries for the sorted `ids`.
@@ -238,11 +292,15 @@ impl Archive {
         catalog: &'a Catalog,
         id: DocumentId,
     ) -> Result<Option<(&'a Arc<Shard>, IdEntry)>, ArchiveError> {
-        for run in catalog.id_runs.iter().rev() {
-            let Some(entry) = self.probe(run, &[id])?.pop() else { continue };
-            // Until it is merged, a run still lists where compaction took a message from.
-            if let Some(shard) = catalog.shard_of(run, &entry) {
-                return Ok(Some((shard, entry)));
+        let readers = parallel::readers(self.root(), 1);
+        for runs in catalog.id_runs.rchunks(readers) {
+            let found = parallel::map(runs, readers, |run| self.probe(run, &[id]));
+            for (run, entries) in runs.iter().zip(found).rev() {
+                let Some(entry) = entries?.pop() else { continue };
+                // Until it is merged, a run still lists where compaction took a message from.
+                if let Some(shard) = catalog.shard_of(run, &entry) {
+                    return Ok(Some((shard, entry)));
+                }
             }
         }
         Ok(None)

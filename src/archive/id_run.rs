@@ -154,7 +154,7 @@ fn header_bytes(run: &IdRun) -> usize {
 }
 
 /// The bytes before a final checksum, if it is right.
-fn checked<'a>(location: &Location, bytes: &'a [u8]) -> Result<&'a [u8], ArchiveError> {
+pub(super) fn checked<'a>(location: &Location, bytes: &'a [u8]) -> Result<&'a [u8], ArchiveError> {
     match bytes.split_last_chunk() {
         Some((content, sum)) if crc32fast::hash(content) == u32::from_be_bytes(*sum) => Ok(content),
         _ => Err(ArchiveError::damaged(location, "a checksum does not match")),

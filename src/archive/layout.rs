@@ -3,6 +3,8 @@ use crate::model::{FileId, Version};
 use crate::storage::Location;
 
 const COMMITS_PER_FOLDER: u64 = 1000;
+pub const COMMIT_EXTENSION: &str = ".json";
+pub const SNAPSHOT_EXTENSION: &str = ".snapshot";
 
 /// The names of an archive's files.
 #[derive(Debug, Clone)]
@@ -16,7 +18,8 @@ impl Layout {
     }
 
     pub fn commit(&self, Version(number): Version) -> Location {
-        self.commits().join(&format!("{:09}/{number:012}.json", number / COMMITS_PER_FOLDER))
+        self.commits()
+            .join(&format!("{:09}/{number:012}{COMMIT_EXTENSION}", number / COMMITS_PER_FOLDER))
     }
 
     pub fn snapshots(&self) -> Location {
@@ -24,7 +27,7 @@ impl Layout {
     }
 
     pub fn snapshot(&self, Version(number): Version) -> Location {
-        self.snapshots().join(&format!("{number:012}.json"))
+        self.snapshots().join(&format!("{number:012}{SNAPSHOT_EXTENSION}"))
     }
 
     pub fn shards(&self) -> Location {
@@ -53,8 +56,13 @@ impl Layout {
 }
 
 /// The version that a commit's or a snapshot's file is named after.
-pub fn version_in(file: &Location) -> Option<Version> {
-    file.name().strip_suffix(".json")?.parse().ok().map(Version)
+pub fn version_in(file: &Location, extension: &str) -> Option<Version> {
+    file.name().strip_suffix(extension)?.parse().ok().map(Version)
+}
+
+/// The id in the name of a shard, an id run or a segment.
+pub fn id_in(name: &str) -> Option<FileId> {
+    name.rsplit_once('.')?.0.rsplit(['/', '_']).next()?.parse().ok()
 }
 
 /// The folders whose files the catalog names, each with their extension.

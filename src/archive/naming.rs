@@ -1,6 +1,8 @@
 //! How the records of an attached file get their custodian and folder.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -56,7 +58,7 @@ impl Naming {
 /// It is stored as the regular expression.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct NamePattern(Regex);
+pub struct NamePattern(Arc<Regex>);
 
 impl FromStr for NamePattern {
     type Err = String;
@@ -68,7 +70,7 @@ impl FromStr for NamePattern {
         if !regex.capture_names().flatten().any(|name| name == "custodian" || name == "folder") {
             return Err("it needs {custodian} or {folder}, as in '{custodian}/{folder}/*'".into());
         }
-        Ok(Self(regex))
+        Ok(Self(Arc::new(regex)))
     }
 }
 
@@ -102,8 +104,16 @@ fn expression_for(template: &str) -> Result<String, String> {
 impl TryFrom<String> for NamePattern {
     type Error = String;
 
+    /// Every shard of an attached folder stores the pattern, and compiling it is slow.
     fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
+        static COMPILED: Mutex<BTreeMap<String, NamePattern>> = Mutex::new(BTreeMap::new());
+        let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pattern) = compiled.get(&text) {
+            return Ok(pattern.clone());
+        }
+        let pattern: Self = text.parse()?;
+        compiled.insert(text, pattern.clone());
+        Ok(pattern)
     }
 }
 

@@ -2,13 +2,13 @@
 //!
 //! A pin's list is `MQPN`, the format (u32, big-endian), and sorted message ids of 16 bytes each.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Archive, ArchiveError, Change};
+use super::layout::id_in;
+use super::{Archive, ArchiveError, Catalog, Change};
 use crate::model::{BatchId, ContentHash, DocumentId, FileId, Version};
 
 const MAGIC: &[u8; 4] = b"MQPN";
@@ -23,7 +23,26 @@ pub struct Pin {
     /// The messages that no purge may remove. `None` is all that the version has.
     pub messages: Option<PinList>,
     /// What a read of the version needs. These may be condemned, and are not deleted.
-    pub files: Arc<BTreeSet<String>>,
+    pub files: PinnedFiles,
+}
+
+/// Their ids, sorted. Names would take long to make for a large catalog.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PinnedFiles(Arc<[FileId]>);
+
+impl PinnedFiles {
+    /// The shards, the id runs and the live generation's segments.
+    pub(super) fn of(catalog: &Catalog) -> Self {
+        let mut ids: Vec<FileId> = catalog.shards.keys().copied().collect();
+        ids.extend(catalog.id_runs.iter().map(|run| run.id));
+        ids.extend(catalog.generation.segments.iter().map(|segment| segment.id));
+        ids.sort_by_key(|id| u128::from_be_bytes(id.0));
+        Self(ids.into())
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        id_in(name).is_some_and(|id| self.0.binary_search(&id).is_ok())
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{id_run_name, pin_list_name, purge_list_name, segment_name, shard_name};
+use super::pin::PinnedFiles;
 use super::{Arrival, Catalog, Change, Generation, IdRun, Origin, Pin, SegmentFile, Shard};
 use crate::model::{BatchId, ContentHash, FileId, Version};
 use crate::storage::Location;
@@ -65,7 +67,7 @@ impl Catalog {
                 "the generation is live",
             ),
             Change::ReplaceSegments { generation, old, new } => {
-                let old: HashSet<&FileId> = old.iter().collect();
+                let old: FxHashSet<&FileId> = old.iter().collect();
                 let found: Vec<&SegmentFile> = numbered(generation)?
                     .segments
                     .iter()
@@ -143,6 +145,7 @@ impl Catalog {
     ) {
         self.version = self.version.next();
         self.hash = Some(hash);
+        self.files_logged += change.files();
         let mut unused = Vec::new();
         if matches!(
             change,
@@ -162,6 +165,8 @@ impl Catalog {
             }
             Change::Archive(arrival) => self.receive(batch, arrival),
             Change::Index { generation, done, left, segments } => {
+                let archived = done.iter().map(|work| self.archived(work.shard));
+                self.newest_indexed = archived.fold(self.newest_indexed, Version::max);
                 let generation = self.numbered_mut(generation);
                 for work in done {
                     generation.pending.remove(&work.shard);
@@ -195,7 +200,7 @@ impl Catalog {
             }
             Change::ReplaceSegments { generation, old, new } => {
                 let (segments, old) =
-                    (&mut self.numbered_mut(generation).segments, HashSet::<_>::from_iter(old));
+                    (&mut self.numbered_mut(generation).segments, FxHashSet::from_iter(old));
                 let replaced = segments.extract_if(.., |it| old.contains(&it.id)).collect();
                 segments.extend(new);
                 unused = self.unshared(replaced);
@@ -205,7 +210,7 @@ impl Catalog {
             }
             Change::ReplaceIdRuns { old, new } => {
                 unused = old.iter().copied().map(id_run_name).collect();
-                let old = HashSet::<_>::from_iter(old);
+                let old = FxHashSet::from_iter(old);
                 self.id_runs.retain(|run| !old.contains(&run.id));
                 self.id_runs.extend(new);
             }
@@ -218,7 +223,7 @@ impl Catalog {
             Change::Recovered => self.is_recovering = false,
             Change::Move { from, to } => self.follow_move(&from, &to),
             Change::Pin { name, by } => {
-                let files = Arc::new(self.files_of([&self.generation].into_iter()).collect());
+                let files = PinnedFiles::of(self);
                 let pin = Pin { version: self.version, by, since: time, messages: None, files };
                 self.pins.insert(name, pin);
             }
@@ -268,14 +273,19 @@ impl Catalog {
 
     /// The names of those segments that no generation has.
     pub(super) fn unshared(&self, segments: Vec<SegmentFile>) -> Vec<String> {
-        let in_use: HashSet<FileId> =
-            self.generations().flat_map(|it| &it.segments).map(|it| it.id).collect();
-        segments.iter().filter(|it| !in_use.contains(&it.id)).map(segment_name).collect()
+        let mut unused: FxHashMap<FileId, &SegmentFile> =
+            segments.iter().map(|it| (it.id, it)).collect();
+        for in_use in self.generations().flat_map(|it| &it.segments) {
+            unused.remove(&in_use.id);
+        }
+        unused.into_values().map(segment_name).collect()
     }
 
     fn receive(&mut self, batch: BatchId, arrival: Arrival) {
         for batch in [batch].into_iter().chain(arrival.recovered_batches) {
-            self.batches.entry(batch).or_insert(self.version);
+            if !self.batches.contains_key(&batch) {
+                self.batches.insert(batch, self.version);
+            }
         }
         for shard in arrival.shards {
             self.messages += shard.messages;
@@ -286,7 +296,9 @@ impl Catalog {
         }
         self.id_runs.extend(arrival.id_run);
         self.mailboxes.extend(arrival.mailboxes);
-        self.attached.extend(arrival.files);
+        if !arrival.files.is_empty() {
+            Arc::make_mut(&mut self.attached).extend(arrival.files);
+        }
         self.watched.extend(arrival.watched);
     }
 
@@ -315,10 +327,8 @@ impl Catalog {
             }
         }
         let follow = |location: Location| location.moved(from, to).unwrap_or(location);
-        self.attached = std::mem::take(&mut self.attached)
-            .into_iter()
-            .map(|(it, file)| (follow(it), file))
-            .collect();
+        let attached = self.attached.iter().map(|(it, file)| (follow(it.clone()), file.clone()));
+        self.attached = Arc::new(attached.collect());
         self.watched = std::mem::take(&mut self.watched)
             .into_iter()
             .map(|(it, how)| (follow(it), how))

@@ -10,14 +10,14 @@ use serde::Serialize;
 use super::MaintainError;
 use super::sweep::{condemn_strays, delete_condemned};
 use crate::archive::{
-    Archive, ArchiveError, Catalog, Change, IdRun, Origin, SegmentFile, Shard, ShardWriter,
+    Archive, ArchiveError, Catalog, Change, MERGED_RUN_ENTRIES, Origin, SegmentFile, Shard,
+    ShardWriter,
 };
 use crate::index::{IndexError, merge_segments};
 use crate::model::{FileId, Notice, Period, Progress, Stage};
 
 /// A merged file has at most this size, and only files of up to half of it are merged.
 const MERGED_BYTES: u64 = 256 << 20;
-const MERGED_RUN_ENTRIES: u64 = 4_000_000;
 /// A thrifty compaction waits for this many files.
 const THRIFTY_FILES: usize = 8;
 
@@ -65,7 +65,7 @@ pub fn compact(
     let (is_thrifty, purges) = (options.is_thrifty, catalog.purges.len());
     let mut compactor = Compactor { archive, progress, is_thrifty, purges, failed: 0 };
     let mut periods: BTreeMap<Period, Vec<SegmentFile>> = BTreeMap::new();
-    for segment in &catalog.generation.segments {
+    for segment in catalog.generation.segments.iter().filter(|it| it.bytes <= MERGED_BYTES / 2) {
         periods.entry(segment.period).or_default().push(segment.clone());
     }
     let segments = compactor.merge_all(
@@ -86,7 +86,7 @@ pub fn compact(
         runs,
         |it| it.entries,
         MERGED_RUN_ENTRIES,
-        |group| merge_id_runs(archive, &catalog, group),
+        |group| Ok(archive.merge_id_runs(&catalog, group)?),
     )?;
     if !options.is_thrifty {
         condemn_strays(archive, progress)?;
@@ -208,7 +208,8 @@ fn replace_segments(
 fn mergeable_shards(catalog: &Catalog) -> Vec<Vec<Arc<Shard>>> {
     let mut sets: Vec<Vec<Arc<Shard>>> = Vec::new();
     let kind = |shard: &Shard| (catalog.indexing_state(shard), shard.format.write_codec());
-    for shard in catalog.shards.values().filter(|it| matches!(it.origin, Origin::Imported { .. })) {
+    let small = catalog.shards.values().filter(|it| it.range.end <= MERGED_BYTES / 2);
+    for shard in small.filter(|it| matches!(it.origin, Origin::Imported { .. })) {
         let is_awaited = [&catalog.generation]
             .into_iter()
             .chain(&catalog.next)
@@ -252,35 +253,6 @@ pub fn replace_shards(
         archive.discard_id_run(&id_run);
     }
     Ok(outcome.is_ok())
-}
-
-/// Drops the entries of shards that were merged away.
-fn merge_id_runs(
-    archive: &Archive,
-    catalog: &Catalog,
-    group: &[IdRun],
-) -> Result<bool, MaintainError> {
-    let (mut shards, mut entries) = (Vec::<FileId>::new(), Vec::new());
-    for run in group {
-        let renumber = |id: &FileId| {
-            catalog.shards.get(id)?;
-            shards.push(*id);
-            Some(shards.len() as u32 - 1)
-        };
-        let numbers: Vec<Option<u32>> = run.shards.iter().map(renumber).collect();
-        for mut entry in archive.read_id_run(run)? {
-            if let Some(Some(number)) = numbers.get(entry.shard as usize) {
-                entry.shard = *number;
-                entries.push(entry);
-            }
-        }
-    }
-    let run = archive.write_id_run(shards, &mut entries)?;
-    let outcome = archive.commit(Change::ReplaceIdRuns {
-        old: group.iter().map(|it| it.id).collect(),
-        new: vec![run.clone()],
-    })?;
-    Ok(outcome.inspect_err(|_| archive.discard_id_run(&run)).is_ok())
 }
 
 #[cfg(test)]

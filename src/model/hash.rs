@@ -22,10 +22,7 @@ macro_rules! hexadecimal {
             type Err = String;
 
             fn from_str(text: &str) -> Result<Self, String> {
-                let mut bytes = [0; $length];
-                hex::decode_to_slice(text, &mut bytes)
-                    .map_err(|_| format!("expected {} hexadecimal digits", $length * 2))?;
-                Ok(Self(bytes))
+                $crate::model::hash::from_hexadecimal(text).map(Self)
             }
         }
 
@@ -37,12 +34,50 @@ macro_rules! hexadecimal {
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+                deserializer.deserialize_str($crate::model::hash::Hexadecimal).map(Self)
             }
         }
     };
 }
 pub(super) use hexadecimal;
+
+/// By table, as a large catalog is mostly random digits, which no branch predicts.
+pub(super) fn from_hexadecimal<const N: usize>(text: &str) -> Result<[u8; N], String> {
+    static VALUES: [u8; 256] = {
+        let (mut values, mut value) = ([u8::MAX; 256], 0);
+        while value < 16 {
+            values[b"0123456789abcdef"[value] as usize] = value as u8;
+            values[b"0123456789ABCDEF"[value] as usize] = value as u8;
+            value += 1;
+        }
+        values
+    };
+    let (mut bytes, mut all) = ([0; N], 0);
+    for (byte, [high, low]) in bytes.iter_mut().zip(text.as_bytes().as_chunks::<2>().0) {
+        let (high, low) = (VALUES[usize::from(*high)], VALUES[usize::from(*low)]);
+        all |= high | low;
+        *byte = (high << 4) | low;
+    }
+    if text.len() != 2 * N || all > 15 {
+        return Err(format!("expected {} hexadecimal digits", 2 * N));
+    }
+    Ok(bytes)
+}
+
+/// Reads the digits where they lie.
+pub(super) struct Hexadecimal<const N: usize>;
+
+impl<const N: usize> serde::de::Visitor<'_> for Hexadecimal<N> {
+    type Value = [u8; N];
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<[u8; N], E> {
+        from_hexadecimal(text).map_err(E::custom)
+    }
+}
 
 /// The SHA-256 of some bytes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

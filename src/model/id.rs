@@ -56,7 +56,7 @@ impl DocumentId {
 
 /// Names one commit, and the mail that it archives.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BatchId([u8; 16]);
+pub struct BatchId(pub [u8; 16]);
 hexadecimal!(BatchId, 16);
 
 impl BatchId {

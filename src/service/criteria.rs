@@ -276,13 +276,14 @@ impl Session<'_> {
 
     fn has_mail_beyond_its_version(&self) -> bool {
         let catalog = &self.view.catalog;
-        catalog.shards.values().any(|shard| {
-            let (archived, pending) =
-                (catalog.archived(shard.id), catalog.generation.pending.get(&shard.id));
-            archived.0 > self.stamp.version
-                && self.visibility.admits(archived)
-                && pending.is_none_or(|it| it.messages < shard.messages)
-        })
+        catalog.newest_indexed.0 > self.stamp.version
+            && catalog.shards.values().any(|shard| {
+                let (archived, pending) =
+                    (catalog.archived(shard.id), catalog.generation.pending.get(&shard.id));
+                archived.0 > self.stamp.version
+                    && self.visibility.admits(archived)
+                    && pending.is_none_or(|it| it.messages < shard.messages)
+            })
     }
 
     pub fn undated_warning(&self, selection: &Selection) -> Result<Option<String>, ServiceError> {

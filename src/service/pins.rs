@@ -29,7 +29,7 @@ pub(super) fn pins_of(catalog: &Catalog) -> Vec<PinStatus> {
         since: pin.since,
         version: pin.version.0,
         messages: pin.messages.as_ref().map(|list| list.messages),
-        condemned_files: catalog.condemned.keys().filter(|it| pin.files.contains(*it)).count()
+        condemned_files: catalog.condemned.keys().filter(|it| pin.files.contains(it)).count()
             as u64,
     });
     pins.collect()

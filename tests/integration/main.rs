@@ -14,6 +14,7 @@ mod attachments;
 mod audit;
 mod browser;
 mod casework;
+mod catalog;
 mod crashes;
 mod exports;
 mod hdfs;

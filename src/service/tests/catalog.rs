@@ -29,6 +29,8 @@ fn open_error(workplace: &Workplace) -> String {
 #[test]
 fn snapshots_stand_in_for_commits_and_commits_for_snapshots() {
     let (workplace, service) = with_commits(305);
+    let hash = service.archive.catalog().unwrap().hash;
+    drop(service);
     let batches = |version| {
         Service::open(&workplace.site())
             .unwrap()
@@ -41,10 +43,10 @@ fn snapshots_stand_in_for_commits_and_commits_for_snapshots() {
     assert_eq!([batches(305), batches(250), batches(7)], [304, 249, 6]);
     let snapshots = workplace.0.path().join("archive/catalog/snapshots");
     assert_eq!(fs::read_dir(&snapshots).unwrap().count(), 2);
-    fs::write(snapshots.join("000000000300.json"), "torn").unwrap();
+    fs::write(snapshots.join("000000000300.snapshot"), "torn").unwrap();
     fs::write(workplace.0.path().join(commit_name(150)), "never read").unwrap();
     let reopened = Service::open(&workplace.site()).unwrap();
-    assert_eq!(reopened.archive.catalog().unwrap().hash, service.archive.catalog().unwrap().hash);
+    assert_eq!(reopened.archive.catalog().unwrap().hash, hash);
 }
 
 #[test]
