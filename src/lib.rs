@@ -34,5 +34,8 @@ mod outlook_files;
 #[cfg(test)]
 #[path = "../tests/integration/postgres_server.rs"]
 pub mod postgres_server;
+#[cfg(test)]
+#[path = "../tests/integration/seaweed.rs"]
+pub mod seaweed;
 
 pub use cli::run;

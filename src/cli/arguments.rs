@@ -25,7 +25,7 @@ const EXIT_STATUS: &str = "Exit status: 0 done, 1 failed, 2 wrong usage or an in
 #[derive(Parser)]
 #[command(version, after_help = EXIT_STATUS, max_term_width = 100)]
 struct Arguments {
-    /// The archive: a folder or an hdfs:// URL
+    /// The archive: a folder, or an hdfs:// or s3:// URL
     #[arg(long, global = true, help_heading = "Archive", env = "MAILQUARRY_ARCHIVE", default_value = "mail-archive", value_name = "URL", value_parser = location())]
     archive: Location,
     /// A local folder for scratch files and copies of remote segments [default: inside a local

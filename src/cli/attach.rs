@@ -23,7 +23,7 @@ const PATTERNS: &str = "A PATTERN is a template such as '{custodian}/{folder}/*'
 #[derive(Args)]
 #[command(after_help = PATTERNS)]
 pub struct Arguments {
-    /// SequenceFiles or folders of them, local or hdfs://. They are never written to
+    /// SequenceFiles or folders of them, local, hdfs:// or s3://. They are never written to
     #[arg(required_unless_present = "moved", value_name = "URL", value_parser = location())]
     urls: Vec<Location>,
     /// Takes custodian and folder from each record's key

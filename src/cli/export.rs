@@ -30,7 +30,7 @@ pub struct Arguments {
     /// mbox, native, csv or loadfile
     #[arg(long, value_parser = choice::<Format>)]
     format: Format,
-    /// A new or empty folder, or an hdfs:// URL. The same command again resumes an unfinished export
+    /// A new or empty folder, or an hdfs:// or s3:// URL. The same command again resumes an unfinished export
     #[arg(long, value_name = "URL", value_parser = location())]
     out: Location,
     /// What to call it in the list of exports

@@ -10,7 +10,7 @@ use crate::storage::Location;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Files or folders, local or hdfs://. Mail is recognised by its content
+    /// Files or folders, local, hdfs:// or s3://. Mail is recognised by its content
     #[arg(required = true, value_name = "PATH", value_parser = location())]
     paths: Vec<Location>,
     #[command(flatten)]

@@ -4,7 +4,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::sync::Barrier;
 use std::thread;
 
-use super::{EntryKind, Location, Storage, Storages};
+use super::{Entry, EntryKind, Location, Storage, Storages};
 
 macro_rules! on_every_back_end {
     ($($check:ident),* $(,)?) => {
@@ -24,6 +24,21 @@ macro_rules! on_every_back_end {
                 let root = super::Location::parse(&crate::hadoop::new_hdfs_folder()).unwrap();
                 super::$check(&super::Storages::new(), &root);
             })*
+        }
+
+        /// One test, so that the checks share a server.
+        #[test]
+        #[ignore = "needs SeaweedFS: run scripts/test"]
+        fn s3() {
+            let server = crate::seaweed::Seaweed::start();
+            let variables = server.environment().into_iter().collect();
+            super::s3::settings::TEST_VARIABLES.set(variables).unwrap();
+            $(
+                println!("{}", stringify!($check));
+                let root = Location::parse(&server.url(stringify!($check))).unwrap();
+                $check(&Storages::new(), &root);
+            )*
+            assert_eq!(server.unfinished_uploads(), 0);
         }
     };
 }
@@ -52,6 +67,14 @@ fn names(storage: &dyn Storage, folder: &Location) -> Vec<String> {
     storage.list(folder).unwrap().iter().map(|entry| entry.location.name().to_owned()).collect()
 }
 
+/// On S3 there is no folder until a file is in it.
+fn entries_if_any(storage: &dyn Storage, folder: &Location) -> Vec<Entry> {
+    match storage.list(folder) {
+        Err(error) if error.is_not_found() && folder.s3_parts().is_some() => Vec::new(),
+        entries => entries.unwrap(),
+    }
+}
+
 fn absent_things_are_not_found(storage: &dyn Storage, root: &Location) {
     let file = root.join("absent");
     assert_eq!(storage.metadata(&file).unwrap(), None);
@@ -76,7 +99,7 @@ fn an_upload_appears_only_when_finished(storage: &dyn Storage, root: &Location) 
     let mut upload = storage.create(&file).unwrap();
     upload.write_all(b"whole").unwrap();
     upload.flush().unwrap();
-    assert!(names(storage, &root.join("new/folders")).iter().all(|name| name.starts_with('.')));
+    assert!(entries_if_any(storage, &root.join("new/folders")).iter().all(Entry::is_unfinished));
     upload.finish().unwrap();
     assert_eq!(names(storage, &root.join("new/folders")), ["file"]);
     assert_eq!(storage.read(&file).unwrap(), "whole");
@@ -84,9 +107,9 @@ fn an_upload_appears_only_when_finished(storage: &dyn Storage, root: &Location) 
 
 fn a_dropped_upload_leaves_nothing(storage: &dyn Storage, root: &Location) {
     let mut upload = storage.create(&root.join("file")).unwrap();
-    upload.write_all(&vec![7; 3 << 20]).unwrap();
+    upload.write_all(&vec![7; 9 << 20]).unwrap();
     drop(upload);
-    assert_eq!(storage.list(root).unwrap(), []);
+    assert_eq!(entries_if_any(storage, root), []);
 }
 
 fn an_upload_replaces_an_older_file(storage: &dyn Storage, root: &Location) {
@@ -160,14 +183,19 @@ fn files_and_folders_are_not_taken_for_each_other(storage: &dyn Storage, root: &
     let file = root.join("file");
     put(storage, &file, b"kept");
     assert_eq!(storage.metadata(&file.join("below")).unwrap(), None);
-    let errors = [
-        storage.list(&file).err(),
-        storage.read(root).err(),
-        storage.open(root).err(),
-        storage.delete(root).err(),
-        storage.create_if_absent(&file.join("below"), b"").err(),
-    ];
-    for error in errors.map(Option::unwrap) {
+    let mut errors = vec![storage.list(&file).err()];
+    if root.s3_parts().is_some() {
+        // Keys have no hierarchy, so an object with a folder's name is simply absent.
+        storage.delete(root).unwrap();
+    } else {
+        errors.extend([
+            storage.read(root).err(),
+            storage.open(root).err(),
+            storage.delete(root).err(),
+            storage.create_if_absent(&file.join("below"), b"").err(),
+        ]);
+    }
+    for error in errors.into_iter().map(Option::unwrap) {
         assert!(!error.is_not_found(), "{error}");
     }
     assert_eq!(storage.read(&file).unwrap(), "kept");

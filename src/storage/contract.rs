@@ -37,6 +37,11 @@ pub trait Storage: Send + Sync {
 
     /// Tidies a folder away if nothing is in it. Failing only leaves it there.
     fn delete_empty_folder(&self, folder: &Location);
+
+    /// The places that no listing shows, where the store may keep what was written below a folder.
+    fn hidden_copies(&self, _folder: &Location) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 pub trait ReadSeek: Read + Seek {}

@@ -9,12 +9,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use super::StorageError;
 
 const HDFS: &str = "hdfs://";
+const S3: &str = "s3://";
 const ESCAPED_IN_FILE_URL: &AsciiSet = &CONTROLS.add(b'%');
 
-/// An absolute local path or an `hdfs://` URL.
+/// An absolute local path, or an `hdfs://` or `s3://` URL.
 ///
-/// As in Hadoop's own tools, the path of an HDFS URL is literal: `%`, `#` and `?` are letters of a
-/// name. Only a `file://` URL is percent-decoded.
+/// As in Hadoop's and Amazon's own tools, the path of such a URL is literal: `%`, `#` and `?` are
+/// letters of a name. Only a `file://` URL is percent-decoded.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Location {
     /// Ends with a slash only at the root.
@@ -24,8 +25,8 @@ pub struct Location {
 }
 
 impl Location {
-    /// Reads a path, a `file://` URL, or `hdfs://` followed by `host:port`, a nameservice or
-    /// nothing (for the site's `fs.defaultFS`) and then a path.
+    /// Reads a path, a `file://` URL, `s3://BUCKET/PATH`, or `hdfs://` followed by `host:port`, a
+    /// nameservice or nothing (for the site's `fs.defaultFS`) and then a path.
     pub fn parse(text: &str) -> Result<Self, StorageError> {
         let refuse = |reason: &str| {
             let cause = io::Error::new(io::ErrorKind::InvalidInput, reason);
@@ -40,11 +41,15 @@ impl Location {
                 Self::from_path(&Path::new("/").join(OsStr::from_bytes(&path)))
             }
             "file" => refuse("a file URL starts with three slashes, as in file:///srv/mail"),
-            "hdfs" if is_host_and_port(authority) => Ok(Self::on_hdfs(authority, path)),
+            "hdfs" if is_host_and_port(authority) => Ok(Self::remote(HDFS, authority, path)),
             "hdfs" => {
                 refuse("write hdfs://HOST:PORT/PATH, hdfs://NAMESERVICE/PATH or hdfs:///PATH")
             }
-            _ => refuse(&format!("{scheme}:// is not supported; use a local path or hdfs://")),
+            "s3" | "s3a" if is_bucket(authority) => Ok(Self::remote(S3, authority, path)),
+            "s3" | "s3a" => refuse("write s3://BUCKET/PATH, and name a server in AWS_ENDPOINT_URL"),
+            _ => {
+                refuse(&format!("{scheme}:// is not supported; use a local path, hdfs:// or s3://"))
+            }
         }
     }
 
@@ -73,8 +78,8 @@ impl Location {
 
     /// The location of a name, or of names separated by slashes, below this one.
     pub fn join(&self, relative: &str) -> Self {
-        if let Some((authority, path)) = self.hdfs_parts() {
-            return Self::on_hdfs(authority, &format!("{path}/{relative}"));
+        if let Some((scheme, (authority, path))) = self.remote_parts() {
+            return Self::remote(scheme, authority, &format!("{path}/{relative}"));
         }
         let mut path = self.path().to_owned();
         path.extend(relative.split('/').filter(|name| !matches!(*name, "" | ".")));
@@ -83,8 +88,8 @@ impl Location {
 
     /// `None` at the root.
     pub fn parent(&self) -> Option<Self> {
-        match self.hdfs_parts() {
-            Some((_, "/")) => None,
+        match self.remote_parts() {
+            Some((_, (_, "/"))) => None,
             Some(_) => Some(self.join("..")),
             None => self.path().parent().map(|parent| Self::local(parent.to_owned())),
         }
@@ -104,12 +109,25 @@ impl Location {
     }
 
     pub fn local_path(&self) -> Option<&Path> {
-        self.hdfs_parts().is_none().then(|| self.path())
+        self.remote_parts().is_none().then(|| self.path())
     }
 
     /// The NameNode or nameservice, which may be empty, and the absolute path.
     pub(super) fn hdfs_parts(&self) -> Option<(&str, &str)> {
-        let rest = self.text.strip_prefix(HDFS)?;
+        self.parts_after(HDFS)
+    }
+
+    /// The bucket, and the key with a slash before it.
+    pub(super) fn s3_parts(&self) -> Option<(&str, &str)> {
+        self.parts_after(S3)
+    }
+
+    fn remote_parts(&self) -> Option<(&'static str, (&str, &str))> {
+        [HDFS, S3].into_iter().find_map(|scheme| Some((scheme, self.parts_after(scheme)?)))
+    }
+
+    fn parts_after(&self, scheme: &str) -> Option<(&str, &str)> {
+        let rest = self.text.strip_prefix(scheme)?;
         Some(rest.split_at(rest.find('/')?))
     }
 
@@ -126,7 +144,7 @@ impl Location {
         self.exact_path.as_deref().unwrap_or(Path::new(&self.text))
     }
 
-    fn on_hdfs(authority: &str, path: &str) -> Self {
+    fn remote(scheme: &str, authority: &str, path: &str) -> Self {
         let mut names = Vec::new();
         for name in path.split('/') {
             match name {
@@ -135,7 +153,7 @@ impl Location {
                 _ => names.push(name),
             }
         }
-        Self { text: format!("{HDFS}{authority}/{}", names.join("/")), exact_path: None }
+        Self { text: format!("{scheme}{authority}/{}", names.join("/")), exact_path: None }
     }
 }
 
@@ -148,11 +166,17 @@ fn split_url(text: &str) -> Option<(&str, &str, &str)> {
         return None;
     }
     let Some(rest) = rest.strip_prefix('/') else {
-        let is_known = ["hdfs", "file"].iter().any(|known| scheme.eq_ignore_ascii_case(known));
+        let is_known =
+            ["hdfs", "s3", "s3a", "file"].iter().any(|known| scheme.eq_ignore_ascii_case(known));
         return is_known.then_some((scheme, "", rest));
     };
     let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
     Some((scheme, authority, path))
+}
+
+fn is_bucket(name: &str) -> bool {
+    name.starts_with(|letter: char| letter.is_ascii_alphanumeric())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || ".-_".contains(letter))
 }
 
 fn is_host_and_port(authority: &str) -> bool {
@@ -204,6 +228,8 @@ mod tests {
             ("hdfs://prod//mail/x/../a%20b #1?/", "hdfs://prod/mail/a%20b #1?"),
             ("hdfs:///mail", "hdfs:///mail"),
             ("hdfs:/mail", "hdfs:///mail"),
+            ("S3://mail", "s3://mail/"),
+            ("s3a://mail//a%20b #1?/", "s3://mail/a%20b #1?"),
         ] {
             assert_eq!(parse(typed).to_string(), expected);
         }
@@ -214,7 +240,9 @@ mod tests {
     #[test]
     fn unusable_urls_are_refused_with_the_cause() {
         for (typed, cause) in [
-            ("s3://bucket/mail", "s3:// is not supported"),
+            ("gs://bucket/mail", "gs:// is not supported"),
+            ("s3://host:9000/bucket", "AWS_ENDPOINT_URL"),
+            ("s3:/bucket", "s3://BUCKET/PATH"),
             ("file://srv/mail", "three slashes"),
             ("hdfs://namenode:port/mail", "hdfs://HOST:PORT/PATH"),
             ("", "empty"),
@@ -226,7 +254,7 @@ mod tests {
 
     #[test]
     fn parent_and_name_undo_join_up_to_the_root() {
-        for root in [parse("/"), parse("hdfs://prod"), parse("hdfs:///")] {
+        for root in [parse("/"), parse("hdfs://prod"), parse("hdfs:///"), parse("s3://mail")] {
             let file = root.join("a b/100%#?.eml");
             assert_eq!(file.name(), "100%#?.eml");
             assert_eq!(file.parent(), Some(root.join("a b")));
@@ -244,7 +272,7 @@ mod tests {
 
         #[test]
         fn any_location_survives_being_stored(
-            typed in "(hdfs:|file:)?[/a.%2 #?:é]{0,12}",
+            typed in "(hdfs:|s3:|file:)?[/a.%2 #?:é]{0,12}",
             name: Vec<u8>,
         ) {
             let raw = Location::from_path(&Path::new("/mail").join(OsStr::from_bytes(&name)));

@@ -13,6 +13,7 @@ mod hdfs;
 mod local;
 mod location;
 mod router;
+mod s3;
 
 pub use contract::{Entry, EntryKind, ReadSeek, Storage, Upload};
 pub use error::StorageError;

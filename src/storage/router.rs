@@ -6,6 +6,7 @@ use bytes::Bytes;
 
 use super::hdfs::{Hdfs, Site};
 use super::local::LocalDisk;
+use super::s3::S3;
 use super::{Entry, Location, ReadSeek, Storage, StorageError, Upload};
 
 /// Sends each location to its back end.
@@ -13,6 +14,7 @@ use super::{Entry, Location, ReadSeek, Storage, StorageError, Upload};
 pub struct Storages {
     /// By the authority of the URL.
     clusters: Mutex<HashMap<String, Arc<Hdfs>>>,
+    buckets: Mutex<HashMap<String, Arc<S3>>>,
 }
 
 impl Storages {
@@ -20,7 +22,18 @@ impl Storages {
         Self::default()
     }
 
+    fn bucket(&self, name: &str) -> std::io::Result<Arc<dyn Storage>> {
+        let mut buckets = self.buckets.lock().unwrap_or_else(PoisonError::into_inner);
+        if !buckets.contains_key(name) {
+            buckets.insert(name.to_owned(), Arc::new(S3::new(name)?));
+        }
+        Ok(buckets[name].clone())
+    }
+
     fn back_end(&self, location: &Location) -> Result<Arc<dyn Storage>, StorageError> {
+        if let Some((name, _)) = location.s3_parts() {
+            return self.bucket(name).map_err(|error| StorageError::new("use", location, error));
+        }
         let Some((authority, _)) = location.hdfs_parts() else {
             return Ok(Arc::new(LocalDisk));
         };
@@ -72,5 +85,9 @@ impl Storage for Storages {
         if let Ok(back_end) = self.back_end(folder) {
             back_end.delete_empty_folder(folder);
         }
+    }
+
+    fn hidden_copies(&self, folder: &Location) -> Vec<String> {
+        self.back_end(folder).map(|back_end| back_end.hidden_copies(folder)).unwrap_or_default()
     }
 }

@@ -4,6 +4,7 @@ pub mod hadoop;
 pub mod outlook_files;
 pub mod postgres_server;
 pub mod program;
+pub mod seaweed;
 pub mod serving;
 pub mod team;
 
@@ -30,6 +31,7 @@ mod purge;
 mod reading;
 mod reindex;
 mod report;
+mod s3;
 mod schema;
 mod scopes;
 mod search;

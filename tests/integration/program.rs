@@ -1,5 +1,6 @@
 //! Runs the built program on an archive of its own.
 
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -18,6 +19,7 @@ pub struct Mailquarry {
     pub archive: String,
     /// The URL of a PostgreSQL database, in place of the usual SQLite file.
     pub database: Option<String>,
+    variables: Vec<(String, OsString)>,
 }
 
 impl Default for Mailquarry {
@@ -34,7 +36,12 @@ impl Mailquarry {
     pub fn at(archive: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let database = postgres_server::database_for(folder.path());
-        Self { folder, archive: archive.to_owned(), database }
+        Self { folder, archive: archive.to_owned(), database, variables: Vec::new() }
+    }
+
+    /// Gives every later command this environment variable.
+    pub fn set(&mut self, variable: &str, value: impl AsRef<OsStr>) {
+        self.variables.push((variable.to_owned(), value.as_ref().to_owned()));
     }
 
     pub fn with_examples() -> Self {
@@ -63,7 +70,7 @@ impl Mailquarry {
             .env_remove("MAILQUARRY_DATABASE_PASSWORD")
             .env_remove("MAILQUARRY_DATABASE_PASSWORD_FILE")
             .envs(self.database.iter().map(|url| ("MAILQUARRY_DATABASE", url)));
-        command.args(arguments);
+        command.envs(self.variables.iter().cloned()).args(arguments);
         command
     }
 

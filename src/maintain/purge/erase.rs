@@ -49,6 +49,11 @@ pub(super) fn erase_checked(
         delete_due(archive, &catalog, &catalog.purged_files, grace, redundant, progress)?;
     let catalog = archive.catalog()?;
     archive.clear_cache_of_purged(&catalog)?;
+    if !catalog.purges.is_empty() {
+        for place in archive.storage().hidden_copies(archive.root()) {
+            progress.notice(Notice::Warning(format!("purged mail may remain: {place}")));
+        }
+    }
     let pinned_files =
         catalog.purged_files.iter().filter(|it| catalog.is_pinned(it)).count() as u64;
     let waiting_files = catalog.purged_files.len() as u64 - pinned_files;

@@ -59,7 +59,7 @@ pub struct ExportParameters {
     /// What to call it.
     #[serde(default, deserialize_with = "given")]
     pub name: Option<String>,
-    /// A new or empty folder on the server, or an `hdfs://` URL; for administrators only. By
+    /// A new or empty folder on the server, or an `hdfs://` or `s3://` URL; for administrators only. By
     /// default the export is kept in the archive.
     #[serde(default, deserialize_with = "given")]
     pub out: Option<String>,

@@ -1,0 +1,152 @@
+//! Wrong settings, lesser stores and lost replies.
+
+use std::collections::HashSet;
+use std::net::TcpListener;
+
+use super::client_of;
+use super::relay::{Fault, Relay};
+use crate::program::{Mailquarry, accounts, eml, mbox, numbered, text};
+use crate::seaweed::{SECRET_KEY, Seaweed};
+
+fn client_through(relay: &Relay, server: &Seaweed, archive: &str) -> Mailquarry {
+    let mut program = client_of(server, &server.url(archive));
+    program.set("AWS_ENDPOINT_URL", &relay.endpoint);
+    program.write("ada.mbox", mbox((0..30).map(numbered)));
+    program
+}
+
+fn is_conditional(head: &str) -> bool {
+    head.contains("\nif-none-match: *")
+}
+
+#[test]
+#[ignore = "needs SeaweedFS: run scripts/test"]
+fn wrong_settings_are_named_and_a_store_without_conditional_writes_is_refused() {
+    let server = Seaweed::start();
+    let program = client_of(&server, &server.url("archive"));
+    program.write("1.eml", numbered(1));
+    program.write("2.eml", numbered(2));
+    program.run(&["import", "1.eml"]);
+    let before = server.keys("archive");
+
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let silent = format!("http://{}", silent.local_addr().unwrap());
+    let elsewhere = Relay::to(&server.address, |_| Fault::Refuse(301, "PermanentRedirect"));
+    let other_region =
+        Relay::to(&server.address, |_| Fault::Refuse(400, "AuthorizationHeaderMalformed"));
+    let cases: [(&[(&str, &str)], &str); 12] = [
+        (&[("AWS_SECRET_ACCESS_KEY", "the/wrong+key")], "check AWS_SECRET_ACCESS_KEY"),
+        (&[("AWS_ACCESS_KEY_ID", "stranger")], "does not know the key in AWS_ACCESS_KEY_ID"),
+        (&[("AWS_ACCESS_KEY_ID", "reader")], "denied access"),
+        (&[("AWS_ACCESS_KEY_ID", "two\nlines")], "AWS_ACCESS_KEY_ID has a character"),
+        (&[("AWS_SECRET_ACCESS_KEY", "")], "but not AWS_SECRET_ACCESS_KEY"),
+        (
+            // Were the keys not missed, only this test's own port would be asked for a role.
+            &[
+                ("AWS_ACCESS_KEY_ID", ""),
+                ("AWS_SECRET_ACCESS_KEY", ""),
+                ("AWS_METADATA_ENDPOINT", &silent),
+            ],
+            "S3 needs keys",
+        ),
+        (&[("MAILQUARRY_ARCHIVE", "s3://other/archive")], "has no such bucket"),
+        (&[("AWS_ENDPOINT_URL", &server.address)], "AWS_ENDPOINT_URL should be like"),
+        (&[("AWS_ENDPOINT_URL", &format!("https://{}", server.address))], "is unreachable"),
+        (
+            &[("AWS_ENDPOINT_URL", &silent), ("MAILQUARRY_S3_TIMEOUT", "3")],
+            "did not answer in time",
+        ),
+        (&[("AWS_ENDPOINT_URL", &elsewhere.endpoint)], "set AWS_REGION"),
+        (&[("AWS_ENDPOINT_URL", &other_region.endpoint)], "set AWS_REGION"),
+    ];
+    for (variables, cause) in cases {
+        let mut import = program.command(&["import", "2.eml"]);
+        let output = import.envs(variables.iter().copied()).output().unwrap();
+        let error = text(&output.stderr);
+        assert!(output.status.code() == Some(1) && error.contains(cause), "{cause}: {error}");
+        assert!(!error.contains(SECRET_KEY) && !error.contains("wrong+key"), "{error}");
+    }
+
+    let ignoring = Relay::to(&server.address, |_| Fault::HideFailedCondition);
+    let rejecting = Relay::to(&server.address, |head| match is_conditional(head) {
+        true => Fault::Refuse(501, "NotImplemented"),
+        false => Fault::None,
+    });
+    for relay in [ignoring, rejecting] {
+        for archive in ["new", "archive"] {
+            let mut program = client_through(&relay, &server, archive);
+            program.set("MAILQUARRY_S3_TIMEOUT", "10");
+            assert!(
+                program.complaint(1, &["import", "ada.mbox"]).contains("lacks conditional writes")
+            );
+        }
+        assert_eq!(client_through(&relay, &server, "archive").count("*", &[]), 1);
+        let requests = relay.requests.lock().unwrap();
+        assert!(requests.iter().all(|line| !line.starts_with("put") || line.contains(".partial ")));
+    }
+    assert_eq!((server.keys("new"), server.keys("archive")), (Vec::new(), before));
+}
+
+#[test]
+#[ignore = "needs SeaweedFS: run scripts/test"]
+fn lost_replies_and_passing_errors_lose_nothing_and_double_nothing() {
+    let server = Seaweed::start();
+    let faults: [fn() -> Fault; 3] = [
+        || Fault::LoseReply,
+        || Fault::Refuse(409, "ConditionalRequestConflict"),
+        || Fault::Refuse(503, "SlowDown"),
+    ];
+    for (number, fault) in faults.into_iter().enumerate() {
+        let mut seen = HashSet::new();
+        let relay = Relay::to(&server.address, move |head| {
+            let is_first =
+                is_conditional(head) && seen.insert(head.lines().next().unwrap().to_owned());
+            if is_first { fault() } else { Fault::None }
+        });
+        let program = client_through(&relay, &server, &format!("archive-{number}"));
+        let summary = program.json(&["import", "ada.mbox", "--shard-size", "8"]);
+        assert_eq!(accounts(&summary), [30, 30, 0, 0, 0]);
+        program.assert_numbered_once(30);
+        let out = server.url(&format!("out-{number}"));
+        assert_eq!(
+            program.json(&["export", "*", "--format", "csv", "--out", &out])["state"],
+            "done"
+        );
+    }
+
+    // Random digits shrink to half, which is two parts of an upload.
+    let mut noise = vec![0; 10 << 20];
+    getrandom::fill(&mut noise).unwrap();
+    let large = eml("large", "2020-01-15T10:00:00Z", &hex::encode(noise));
+    let import = ["import", "large.eml", "--no-index"];
+    let failing = Relay::to(&server.address, |head| match head.contains("partnumber=2") {
+        true => Fault::Refuse(400, "QuotaExceeded"),
+        false => Fault::None,
+    });
+    let program = client_through(&failing, &server, "large");
+    program.write("large.eml", &large);
+    assert!(program.complaint(1, &import).contains("QuotaExceeded"));
+    assert_eq!((server.unfinished_uploads(), server.keys("large/shards")), (0, Vec::new()));
+
+    // The request that joins the parts is repeated, and by then the store knows no such upload.
+    let mut joins = 0;
+    let losing = Relay::to(&server.address, move |head| {
+        if !(head.starts_with("post") && head.contains("?uploadid=")) {
+            return Fault::None;
+        }
+        joins += 1;
+        if joins == 1 { Fault::LoseReply } else { Fault::Refuse(404, "NoSuchUpload") }
+    });
+    let program = client_through(&losing, &server, "large");
+    program.write("large.eml", &large);
+    assert_eq!(accounts(&program.json(&import)), [1, 1, 0, 0, 0]);
+    assert!(
+        losing
+            .requests
+            .lock()
+            .unwrap()
+            .iter()
+            .any(|line| line.starts_with("head /mail/large/shards/"))
+    );
+    assert_eq!(program.json(&["verify"])["intact"], 1);
+}
