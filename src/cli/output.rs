@@ -12,6 +12,7 @@ use super::failure::{Failure, Outcome};
 use crate::export::{Cell, Table};
 use crate::model::{Address, grouped};
 use crate::search::{Fragment, Mark};
+use crate::text::is_reordering;
 
 /// A longer cell pushes the rest of its row along, and does not widen the column.
 const WIDEST_COLUMN: usize = 60;
@@ -60,7 +61,7 @@ pub fn warn(warnings: &[String]) {
 }
 
 fn is_unsafe(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    character.is_control() || is_reordering(character)
 }
 
 /// With a space for each character that could move the cursor or reorder the line.
@@ -134,7 +135,5 @@ pub fn write_rows(
 
 /// The values of one custom field, on one line.
 pub fn field_values(values: &[serde_json::Value]) -> String {
-    let text =
-        |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), one_line);
-    values.iter().map(text).collect::<Vec<_>>().join("; ")
+    one_line(&crate::index::listed_values(values))
 }

@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 
 use crate::model::DocumentId;
 use crate::text::fold_value;
+use crate::text::is_reordering;
 
 const LONGEST_CUSTODIAN: usize = 32;
 const LONGEST_FOLDER_PATH: usize = 80;
@@ -19,7 +20,8 @@ fn safe_name(text: &str, longest: usize) -> String {
     let is_unsafe = |it: char| {
         it.is_control()
             || "<>:\"/\\|?*".contains(it)
-            || matches!(it, '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+            || matches!(it, '\u{200B}'..='\u{200F}' | '\u{2028}' | '\u{2029}')
+            || is_reordering(it)
     };
     let is_trimmed = |it: char| it == '.' || it.is_whitespace();
     let mut units = 0;

@@ -44,10 +44,14 @@ pub struct CsvRows<W: Write>(csv::Writer<W>);
 impl<W: Write> CsvRows<W> {
     pub fn start(mut out: W, columns: &[impl AsRef<str>]) -> io::Result<Self> {
         out.write_all("\u{FEFF}".as_bytes())?;
-        let mut csv =
-            Self(csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out));
+        let mut csv = Self::continuing(out);
         csv.write(&columns.iter().map(|name| name.as_ref().into()).collect::<Vec<_>>())?;
         Ok(csv)
+    }
+
+    /// Without the mark and the header, which came earlier.
+    pub fn continuing(out: W) -> Self {
+        Self(csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out))
     }
 
     pub fn write(&mut self, row: &[Value]) -> io::Result<()> {

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::io;
 
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, XlsxError};
+use serde_json::Value;
+
+use super::CsvRows;
 
 /// Excel's limit for one cell.
 const LONGEST_CELL: usize = 32_767;
@@ -34,16 +37,16 @@ pub fn to_csv(tables: &[Table]) -> io::Result<Vec<u8>> {
         if number > 0 {
             bytes.extend_from_slice(b"\r\n");
         }
-        let mut writer =
-            csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(&mut bytes);
-        writer.write_record(&table.header)?;
+        let mut csv = CsvRows::continuing(&mut bytes);
+        csv.write(&table.header.iter().copied().map(Value::from).collect::<Vec<_>>())?;
         for row in &table.rows {
-            writer.write_record(row.iter().map(|cell| match cell {
-                Cell::Number(number) => number.to_string(),
-                Cell::Text(text) => never_a_formula(text).into_owned(),
-            }))?;
+            let values = row.iter().map(|cell| match cell {
+                Cell::Number(number) => Value::from(*number),
+                Cell::Text(text) => Value::from(text.as_str()),
+            });
+            csv.write(&values.collect::<Vec<_>>())?;
         }
-        writer.flush()?;
+        csv.finish()?;
     }
     Ok(bytes)
 }

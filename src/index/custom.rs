@@ -19,6 +19,12 @@ const LONGEST_SHOWN: usize = 4_000;
 /// Each field's values as JSON.
 pub type FieldValues = BTreeMap<String, Vec<serde_json::Value>>;
 
+/// One field's values, as people read them.
+pub fn listed_values(values: &[serde_json::Value]) -> String {
+    let text = |it: &serde_json::Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
+    values.iter().map(text).collect::<Vec<_>>().join("; ")
+}
+
 pub fn custom_prefix(name: FieldName) -> String {
     format!("custom.{name}\0")
 }

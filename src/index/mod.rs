@@ -29,7 +29,7 @@ pub use apart::{Indexed, index_apart};
 pub use builder::merge_segments;
 pub use clues::{Handle, Topic};
 pub use contents::Contents;
-pub use custom::{CustomColumn, FieldValues, custom_prefix};
+pub use custom::{CustomColumn, FieldValues, custom_prefix, listed_values};
 pub use doc_set::DocSet;
 pub use error::IndexError;
 pub use fields::{Facet, Mark, ValueKind, header_prefix};

@@ -1,5 +1,4 @@
 use ring::digest::{Context, SHA256};
-use sha2::{Digest, Sha256};
 
 /// Gives a newtype over a byte array its lower-case hexadecimal text and JSON forms.
 macro_rules! hexadecimal {
@@ -94,24 +93,24 @@ impl ContentHash {
 
 /// Hashes a list of fields to 128 bits. Each field is preceded by its length, so no two lists
 /// give the same input.
-pub struct FieldHasher(Sha256);
+pub struct FieldHasher(ContentHasher);
 
 impl FieldHasher {
     /// `purpose` keeps hashes made for different ends apart.
     pub fn new(purpose: &str) -> Self {
-        Self(Sha256::new()).field(purpose)
+        Self(ContentHasher::default()).field(purpose)
     }
 
     #[must_use]
     pub fn field(mut self, bytes: impl AsRef<[u8]>) -> Self {
         let bytes = bytes.as_ref();
-        self.0.update((bytes.len() as u64).to_be_bytes());
+        self.0.update(&(bytes.len() as u64).to_be_bytes());
         self.0.update(bytes);
         self
     }
 
     pub fn finish(self) -> [u8; 16] {
-        let digest = self.0.finalize();
+        let digest = self.0.finish().0;
         std::array::from_fn(|index| digest[index])
     }
 }

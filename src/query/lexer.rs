@@ -11,6 +11,7 @@ use super::tree::TextField;
 use super::{ParseOptions, Syntax};
 use crate::model::PhoneNumber;
 use crate::schema::Schema;
+use crate::text::is_reordering;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Kind<'a> {
@@ -76,7 +77,8 @@ pub fn is_dash(character: char) -> bool {
 /// White space, with the invisible marks that come along when text is pasted.
 pub fn is_space(character: char) -> bool {
     character.is_whitespace()
-        || matches!(character, '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}')
+        || matches!(character, '\u{200B}' | '\u{200E}' | '\u{200F}')
+        || is_reordering(character)
 }
 
 fn is_open(character: char) -> bool {

@@ -5,10 +5,9 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
 
 use super::peer::Peer;
+use crate::net::Secret;
 use crate::service::{Caller, LOGIN_LIFETIME, Service, ServiceError, random_secret};
 
 const SHORTEST_TOKEN: usize = 16;
@@ -22,10 +21,10 @@ pub enum Access {
 
 #[derive(Clone)]
 pub struct Secrets {
-    token: String,
+    token: Secret,
     is_random: bool,
     /// Browsers send a cookie to every port of a host, so it does not hold the token itself.
-    session: String,
+    session: Secret,
 }
 
 /// What a request offers as proof, before it is checked.
@@ -38,8 +37,12 @@ pub enum Credential {
 }
 
 impl Access {
+    fn token(token: String, is_random: bool) -> Self {
+        Self::Token(Secrets { token: token.into(), is_random, session: random_secret().into() })
+    }
+
     pub fn with_random_token() -> Self {
-        Self::Token(Secrets { token: random_secret(), is_random: true, session: random_secret() })
+        Self::token(random_secret(), true)
     }
 
     pub fn with_token(token: &str) -> Result<Self, String> {
@@ -48,19 +51,18 @@ impl Access {
                 "must be {SHORTEST_TOKEN} or more ASCII characters, without spaces"
             ));
         }
-        let token = token.to_owned();
-        Ok(Self::Token(Secrets { token, is_random: false, session: random_secret() }))
+        Ok(Self::token(token.to_owned(), false))
     }
 
     /// For a server that starts with accounts, where no start-up token is of use.
     pub fn accounts_only() -> Self {
-        Self::Token(Secrets { token: random_secret(), is_random: false, session: random_secret() })
+        Self::token(random_secret(), false)
     }
 
     /// A token that was chosen outlives the process, so it is kept out of logs.
     pub(super) fn token_to_announce(&self) -> Option<&str> {
         match self {
-            Self::Token(secrets) if secrets.is_random => Some(&secrets.token),
+            Self::Token(secrets) if secrets.is_random => Some(secrets.token.reveal()),
             _ => None,
         }
     }
@@ -75,10 +77,10 @@ impl Access {
         };
         match credential {
             Credential::None => Ok(None),
-            Credential::Token(given) if !is_same(given, &secrets.token) => {
+            Credential::Token(given) if !secrets.token.matches(given.as_bytes()) => {
                 service.caller_with_token(given)
             }
-            Credential::Cookie(given) if !is_same(given, &secrets.session) => {
+            Credential::Cookie(given) if !secrets.session.matches(given.as_bytes()) => {
                 service.caller_with_cookie(given)
             }
             _ => Ok((!service.has_accounts()?).then(|| Caller::without_account("start-up token"))),
@@ -88,7 +90,7 @@ impl Access {
     /// The secret of the cookie that a browser gets for the start-up token, if `token` is that.
     pub(super) fn session_for(&self, token: &str) -> Option<&str> {
         let Self::Token(secrets) = self else { return None };
-        is_same(token, &secrets.token).then_some(&secrets.session)
+        secrets.token.matches(token.as_bytes()).then_some(secrets.session.reveal())
     }
 }
 
@@ -144,9 +146,4 @@ pub(super) fn host(headers: &HeaderMap) -> Option<Authority> {
 /// Named for the port that the browser sees, so that two servers on one host do not clash.
 fn cookie_name(headers: &HeaderMap) -> String {
     format!("mailquarry-{}", host(headers).and_then(|host| host.port_u16()).unwrap_or(80))
-}
-
-/// In a time that tells nothing of the secret, not even its length.
-fn is_same(given: &str, secret: &str) -> bool {
-    Sha256::digest(given)[..].ct_eq(&Sha256::digest(secret)[..]).into()
 }

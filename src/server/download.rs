@@ -5,6 +5,8 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_T
 use axum::response::{IntoResponse, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use crate::text::is_reordering;
+
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 const LONGEST_NAME: usize = 150;
 
@@ -35,7 +37,8 @@ fn disposition(name: &str) -> String {
     let is_unsafe = |it: char| {
         it.is_control()
             || "\"\\/:*?<>|".contains(it)
-            || matches!(it, '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+            || matches!(it, '\u{200E}' | '\u{200F}')
+            || is_reordering(it)
     };
     let name = name.replace(is_unsafe, "_");
     // The end of a long name has its extension.

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use super::criteria::{Session, zone_named};
 use super::{Caller, Criteria, Service, ServiceError};
-use crate::export::{Cell, Table, to_csv};
+use crate::export::CsvRows;
 use crate::query;
 use crate::review::audit::{self, Anchor, Entry, Filter, Verdict};
 use crate::review::{Case, Role};
@@ -159,34 +159,22 @@ impl AuditExport {
                 let line = |entry| serde_json::to_string(entry).expect("an entry is flat") + "\n";
                 entries.iter().map(line).collect::<String>().into_bytes()
             }
-            AuditFormat::Csv => {
-                let mut csv = to_csv(&[table(&entries)]).expect("memory takes any bytes");
-                let header = csv.iter().position(|byte| *byte == b'\n').map_or(0, |end| end + 1);
-                csv.split_off(if is_first { 0 } else { header })
-            }
+            AuditFormat::Csv => csv(&entries, is_first).expect("memory takes any bytes"),
         }))
     }
 }
 
-fn table(entries: &[Entry]) -> Table {
-    let row = |it: &Entry| {
-        let texts = [
-            &it.time,
-            &it.account,
-            &it.address,
-            &it.case_id,
-            &it.case_name,
-            &it.action,
-            &it.detail,
-            &it.previous,
-            &it.hash,
-        ];
-        [Cell::Number(it.number)].into_iter().chain(texts.map(Cell::text)).collect()
-    };
+fn csv(entries: &[Entry], has_header: bool) -> std::io::Result<Vec<u8>> {
     let header = "number time account address case_id case_name action detail previous hash";
-    Table {
-        name: "Audit",
-        header: header.split(' ').collect(),
-        rows: entries.iter().map(row).collect(),
+    let (header, mut bytes): (Vec<_>, _) = (header.split(' ').collect(), Vec::new());
+    let mut csv = match has_header {
+        true => CsvRows::start(&mut bytes, &header)?,
+        false => CsvRows::continuing(&mut bytes),
+    };
+    for entry in entries {
+        let fields = json!(entry);
+        csv.write(&header.iter().map(|name| fields[name].clone()).collect::<Vec<_>>())?;
     }
+    csv.finish()?;
+    Ok(bytes)
 }

@@ -2,16 +2,14 @@
 
 use super::ServiceError;
 use crate::review::Key;
+use crate::text::is_reordering;
 
 const LONGEST_NAME: usize = 100;
 
 /// `noun` says what is being named.
 pub fn checked_name(noun: &str, text: &str) -> Result<String, ServiceError> {
     let name = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let is_hidden = |it: char| {
-        it.is_control()
-            || matches!(it, '\u{200B}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
+    let is_hidden = |it: char| it.is_control() || it == '\u{200B}' || is_reordering(it);
     let fault = match name {
         _ if name.is_empty() => "is empty".to_owned(),
         _ if name.chars().count() > LONGEST_NAME => {

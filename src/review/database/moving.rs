@@ -4,11 +4,11 @@
 use std::path::Path;
 
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use super::rows::VALUES_AT_ONCE;
 use super::sqlite::{self, RETIRED, Sqlite};
 use super::{Database, DatabaseError, DatabaseUrl, Sql, Value};
+use crate::model::FieldHasher;
 use crate::review::audit::{self, Event, Verdict};
 
 const BYTES_AT_ONCE: usize = 8 << 20;
@@ -153,7 +153,7 @@ fn survey(sql: &Sql, names: &[String]) -> Result<Vec<Table>, DatabaseError> {
 }
 
 fn hash(row: &[Value]) -> u128 {
-    let mut hasher = Sha256::new();
+    let mut hasher = FieldHasher::new("row");
     for value in row {
         let (kind, number) = match value {
             Value::Null => (0u8, 0),
@@ -161,11 +161,9 @@ fn hash(row: &[Value]) -> u128 {
             Value::Text(text) => (2, text.len() as i64),
             Value::Bytes(bytes) => (3, bytes.len() as i64),
         };
-        hasher.update([kind]);
-        hasher.update(number.to_le_bytes());
-        hasher.update(content(value));
+        hasher = hasher.field([kind]).field(number.to_le_bytes()).field(content(value));
     }
-    hasher.finalize().iter().fold(0, |sum, byte| (sum << 8) | u128::from(*byte))
+    u128::from_be_bytes(hasher.finish())
 }
 
 fn content(value: &Value) -> &[u8] {

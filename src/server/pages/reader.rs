@@ -5,7 +5,6 @@ use std::mem::take;
 
 use askama::Template;
 use jiff::tz::TimeZone;
-use serde_json::Value;
 
 use super::coding::CodingPanel;
 use super::link::{SearchLink, url};
@@ -127,16 +126,9 @@ impl Reader {
     }
 
     /// The values of the schema's own fields.
-    fn fields(&self) -> Vec<(String, String)> {
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let Ok(Value::Object(fields)) = serde_json::to_value(&self.view.fields) else {
-            return Vec::new();
-        };
-        let joined = |values: Value| match values {
-            Value::Array(values) => values.iter().map(text).collect::<Vec<_>>().join("; "),
-            single => text(&single),
-        };
-        fields.into_iter().map(|(name, values)| (name, joined(values))).collect()
+    fn fields(&self) -> Vec<(&str, String)> {
+        let fields = self.view.fields.iter();
+        fields.map(|(name, values)| (name.as_str(), crate::index::listed_values(values))).collect()
     }
 
     fn to_own_page(&self) -> String {

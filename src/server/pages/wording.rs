@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 
 use crate::model::{Address, ProblemKind};
 use crate::server::error::QueryFault;
+use crate::text::is_reordering;
 
 /// Of a long query, this many characters are shown on each side of the fault.
 const CONTEXT: usize = 80;
@@ -56,8 +57,6 @@ pub fn initial(name: &str) -> String {
 }
 
 pub fn file_name(name: &str) -> String {
-    // These can make `fdp.exe` look like `exe.pdf`.
-    let is_reordering = |it| matches!(it, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     if name.is_empty() { "(no name)".to_owned() } else { name.replace(is_reordering, "\u{FFFD}") }
 }
 
