@@ -62,7 +62,7 @@ impl Cache {
         location: &Location,
         segment: &SegmentFile,
     ) -> Result<File, ArchiveError> {
-        let path = self.folder.join(format!("{}.seg", segment.sha256));
+        let path = self.path_of(segment);
         if let Ok(file) = File::open(&path)
             && file.metadata().is_ok_and(|metadata| metadata.len() == segment.bytes)
         {
@@ -91,6 +91,15 @@ impl Cache {
         }
         copy.as_file().sync_all().map_err(local)?;
         copy.persist(&path).map_err(|error| local(error.error))
+    }
+
+    /// Deletes this machine's copy, if there is one. Failing only leaves it to be evicted.
+    pub fn discard(&self, segment: &SegmentFile) {
+        let _ = fs::remove_file(self.path_of(segment));
+    }
+
+    fn path_of(&self, segment: &SegmentFile) -> PathBuf {
+        self.folder.join(format!("{}.seg", segment.sha256))
     }
 
     /// Deletes all other copies, once for each occasion. A copy does not say which archive it is

@@ -91,6 +91,8 @@ enum Command {
     Restore(Box<super::restore::Arguments>),
     /// Serve the search pages and the REST API
     Serve(serve::Arguments),
+    /// Read the index for servers that were started with --searchers
+    Searcher(super::searcher::Arguments),
     /// Report what could not be searched, by reason, type and custodian
     Problems(problems::Arguments),
     /// Print what would be searchable if these files were attached to a message
@@ -182,6 +184,7 @@ impl Arguments {
             Command::Exports(command) => command.run(&site),
             Command::Restore(arguments) => arguments.run(&site),
             Command::Serve(arguments) => arguments.run(&site),
+            Command::Searcher(arguments) => arguments.run(&site),
             Command::Problems(arguments) => arguments.run(&site),
             Command::Extract(arguments) => arguments.run(),
             Command::ReadAttachments => serve_parent()

@@ -36,6 +36,7 @@ mod restore;
 mod sample;
 mod schema;
 mod search;
+mod searcher;
 mod serve;
 mod show;
 mod spark;

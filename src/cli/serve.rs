@@ -12,6 +12,7 @@ use super::import::ImportFlags;
 use super::listening::{TlsFlags, address, bind, network};
 use super::logs::LogFlags;
 use super::output::{self, tell};
+use super::searcher::FleetFlags;
 use crate::server::{Access, Server, Settings};
 use crate::service::{Service, Site};
 use crate::storage::Location;
@@ -56,6 +57,8 @@ pub struct Arguments {
     /// First import these files or folders
     #[arg(long, value_name = "PATH", num_args = 1.., value_parser = location())]
     import: Vec<Location>,
+    #[command(flatten, next_help_heading = "Searchers")]
+    fleet: FleetFlags,
     #[command(flatten, next_help_heading = "With --import")]
     flags: ImportFlags,
 }
@@ -68,6 +71,7 @@ impl Arguments {
     pub fn run(self, site: &Site) -> Result<Outcome, Failure> {
         let access = self.access()?;
         let tls = self.tls.load()?;
+        let fleet = self.fleet.load()?;
         // Before a long import, so that a taken port is known at once.
         let listener = bind(self.listen)?;
         let (service, outcome) = match self.import.is_empty() {
@@ -79,7 +83,10 @@ impl Arguments {
                 (service, finished.outcome())
             }
         };
-        let service = self.restores.allow(service)?;
+        let mut service = self.restores.allow(service)?;
+        if let Some(fleet) = fleet {
+            service.use_searchers(fleet);
+        }
         let access = match (service.has_accounts()?, self.no_auth) {
             (true, false) => Access::accounts_only(),
             _ => access,

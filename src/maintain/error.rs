@@ -27,7 +27,7 @@ impl From<SearchError> for MaintainError {
     fn from(error: SearchError) -> Self {
         match error {
             SearchError::Archive(error) => Self::Archive(error),
-            SearchError::Stopped(stop) => Self::Refused(stop.to_string()),
+            other => Self::Refused(other.to_string()),
         }
     }
 }

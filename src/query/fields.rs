@@ -1,11 +1,13 @@
 //! The names that may stand before a colon.
 
+use serde::{Deserialize, Serialize};
+
 use super::List;
 use super::error::{Fault, Span, cite};
 use super::tree::{Flag, Role, TextField, ValueField};
 use crate::schema::{FieldKind, FieldName, HEADER_PREFIX, LONGEST_HEADER_NAME, Schema, closest};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Field {
     Text(TextField),
     Value(ValueField),

@@ -7,6 +7,7 @@ mod dates;
 mod error;
 mod expression;
 mod fields;
+pub mod flat;
 mod grammar;
 mod lexer;
 mod lists;

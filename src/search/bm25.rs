@@ -1,6 +1,7 @@
 //! BM25 over statistics that are summed across all periods searched, so that rank does not depend
 //! on how mail is split into segments.
 
+use serde::{Deserialize, Serialize};
 use tantivy::schema::IndexRecordOption;
 
 use super::error::Fault;
@@ -16,7 +17,7 @@ const B: f32 = 0.75;
 /// A longer list of terms is looked up twice and not kept, as there is one for every segment.
 const MOST_TERMS_KEPT: usize = 256;
 
-#[derive(Clone)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Statistics {
     documents: u64,
     /// For each field, the documents that have it and the sum of its lengths.
@@ -72,6 +73,7 @@ impl Statistics {
         for (sum, other) in self.lengths.iter_mut().zip(other.lengths) {
             *sum = (sum.0 + other.0, sum.1 + other.1);
         }
+        self.frequencies.resize(self.frequencies.len().max(other.frequencies.len()), 0);
         self.frequencies.iter_mut().zip(&other.frequencies).for_each(|(sum, other)| *sum += other);
     }
 
@@ -108,6 +110,7 @@ fn rarity(shape: &Shape, of_leaf: &impl Fn(usize) -> f32) -> f32 {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Weights {
     /// Each clause's inverse document frequency.
     rarities: Vec<f32>,

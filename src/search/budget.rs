@@ -3,6 +3,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::Stop;
 
 /// Steps of work between two looks at the clock.
@@ -28,6 +30,14 @@ pub struct Budget {
     cancel: Cancel,
 }
 
+/// A budget as it is handed to another process.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Allowance {
+    max_spans: u32,
+    allowed: Duration,
+    used: Duration,
+}
+
 impl Budget {
     pub fn new(allowed: Duration, max_spans: u32, cancel: Cancel) -> Self {
         Self { max_spans, allowed, used_before: Duration::ZERO, started: Instant::now(), cancel }
@@ -39,8 +49,21 @@ impl Budget {
         Self { used_before, started: Instant::now(), ..self.clone() }
     }
 
+    pub(super) fn allowance(&self) -> Allowance {
+        let used = self.used_before + self.started.elapsed();
+        Allowance { max_spans: self.max_spans, allowed: self.allowed, used }
+    }
+
+    pub(super) fn of(Allowance { max_spans, allowed, used }: Allowance, cancel: Cancel) -> Self {
+        Self::new(allowed, max_spans, cancel).resumed(used)
+    }
+
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.cancel.0.load(Ordering::Relaxed)
+    }
+
     pub fn check(&self) -> Result<(), Stop> {
-        if self.cancel.0.load(Ordering::Relaxed) {
+        if self.is_cancelled() {
             return Err(Stop::Cancelled);
         }
         if self.used_before + self.started.elapsed() >= self.allowed {

@@ -1,16 +1,16 @@
 //! Where else a message or an attachment occurs.
 
-use std::collections::HashSet;
-
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::places::Place;
+use super::places::Stored;
 use super::stores::Stores;
+use super::task::{Share, Spot, Task, joined};
 use super::{SearchError, View, Visibility};
 use crate::index::{Contents, Segment};
-use crate::model::{Address, DocumentId};
+use crate::model::{Address, ContentHash, DocumentId, Period};
+use crate::query::Query;
 
 /// The other places of a message or an attachment.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -44,7 +44,7 @@ pub struct CopyView {
 }
 
 /// How alike a copy is; the first of these that holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Relation {
     /// The same bytes.
@@ -67,22 +67,22 @@ impl View<'_> {
         if all.is_empty() {
             return Ok(None);
         }
-        all.retain(|(place, _)| place.id() != id);
-        all.sort_by_cached_key(|(it, _)| (it.segment.sent(it.doc).unwrap_or(i64::MAX), it.id()));
-        let (mut stores, mut copies) = (Stores::default(), Vec::new());
-        for (Place { segment, doc }, relation) in all.iter().skip(offset).take(limit) {
-            let message = segment.message_of(*doc);
-            let (outline, _) = stores.message(segment, message)?;
+        all.retain(|it| it.id != id);
+        all.sort_unstable_by_key(|it| (it.sent.unwrap_or(i64::MAX), it.id));
+        let listed = all.iter().skip(offset).take(limit);
+        let stored = self.stored(listed.clone().map(|it| it.spot).collect(), false)?;
+        let mut copies = Vec::new();
+        for (copy, Stored { family, place, sent, outline, .. }) in listed.zip(stored) {
             copies.push(CopyView {
-                id: segment.id(*doc),
-                family: segment.id(message),
-                name: outline.attachment(doc - message).map(|it| it.name.clone()),
-                date: segment.sent_time(*doc),
+                id: copy.id,
+                family,
+                name: outline.attachment(place).map(|it| it.name.clone()),
+                date: sent,
                 from: outline.from.into_iter().next().unwrap_or_default(),
                 subject: outline.subject,
                 custodian: outline.custodian,
                 folder: outline.folder,
-                relation: *relation,
+                relation: copy.relation,
             });
         }
         let (total, offset) = (all.len() as u64, offset.min(all.len()) as u64);
@@ -94,47 +94,117 @@ impl View<'_> {
         &self,
         visibility: &Visibility,
         id: DocumentId,
-    ) -> Result<Vec<(Place, Relation)>, SearchError> {
-        let Some(place) = self.place(visibility, id, None)? else { return Ok(Vec::new()) };
-        let Place { segment: home, doc: own } = &place;
-        let message = home.message_of(*own);
-        let (outline, _) = Stores::default().message(home, message)?;
-        let attachment = outline.attachment(own - message);
-        // Files that could not be unpacked all have the hash of no bytes.
-        if attachment.is_some_and(|it| it.size == 0) {
-            return Ok(vec![(place, Relation::Identical)]);
+    ) -> Result<Vec<Occurrence>, SearchError> {
+        let Some(spot) = self.find(visibility, id, None)? else { return Ok(Vec::new()) };
+        match self.scatter(&Describe(spot), visibility, &[spot.period])? {
+            Some(task) => self.scatter(&task, visibility, &self.periods_for(&Query::All)),
+            None => Ok(vec![Occurrence { spot, id, sent: None, relation: Relation::Identical }]),
         }
-        let contents = Contents::new([attachment.map_or(outline.sha256, |it| it.sha256)]);
-        let same_bytes = self.places_where(visibility, |_| true, |it| contents.documents(it))?;
-        let mut found: Vec<_> =
-            same_bytes.into_iter().map(|it| (it, Relation::Identical)).collect();
-        if attachment.is_some() {
-            return Ok(found);
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Occurrence {
+    pub spot: Spot,
+    id: DocumentId,
+    sent: Option<i64>,
+    relation: Relation,
+}
+
+/// Says by what a document's copies are known, unless it can have none.
+#[derive(Serialize, Deserialize)]
+pub struct Describe(Spot);
+
+impl Task for Describe {
+    const NAME: &'static str = "describe";
+    type Answer = Option<FindCopies>;
+
+    fn run(&self, share: &Share) -> Result<Self::Answer, SearchError> {
+        let (segment, doc) = (share.segment(self.0)?, self.0.doc);
+        let Stored { place, outline, .. } = Stored::read(&mut Stores::default(), &segment, doc)?;
+        Ok(match outline.attachment(place) {
+            // Files that could not be unpacked all have the hash of no bytes.
+            Some(file) if file.size == 0 => None,
+            Some(file) => Some(FindCopies { sha256: file.sha256, message: None }),
+            None => {
+                let (period, sent) = (segment.period, segment.sent(doc));
+                let (key, name) = (segment.duplicate_key(doc), name_of(&segment, doc));
+                let message = Some(Likeness { period, sent, key, name });
+                Some(FindCopies { sha256: outline.sha256, message })
+            }
+        })
+    }
+
+    fn merge(&self, one: Self::Answer, other: Self::Answer) -> Self::Answer {
+        one.or(other)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FindCopies {
+    sha256: ContentHash,
+    /// `None` for an attachment.
+    message: Option<Likeness>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Likeness {
+    period: Period,
+    sent: Option<i64>,
+    key: u128,
+    name: Option<(u64, u64)>,
+}
+
+impl Likeness {
+    fn relation(&self, segment: &Segment, doc: u32) -> Option<Relation> {
+        if segment.sent(doc) != self.sent {
+            return None;
         }
-        let name = |segment: &Segment, doc: u32| {
-            let message_id = segment.own_handles(doc).find(|handle| handle.is_message_id());
-            message_id.map(|handle| (handle, segment.topic(doc).key()))
-        };
-        let (sent, key, own_name) =
-            (home.sent(message), home.duplicate_key(message), name(home, message));
-        let relation = |segment: &Segment, doc: u32| match segment.duplicate_key(doc) == key {
-            true => Some(Relation::Duplicate),
-            false => (own_name.is_some() && name(segment, doc) == own_name)
-                .then_some(Relation::SameMessageId),
-        };
-        let alike = self.places_where(
-            visibility,
-            |period| period == home.period,
-            |segment| {
-                let same_time = segment.messages().iter().filter(|doc| segment.sent(*doc) == sent);
-                Ok(same_time.filter(|doc| relation(segment, *doc).is_some()).collect())
-            },
-        )?;
-        let identical: HashSet<DocumentId> = found.iter().map(|(place, _)| place.id()).collect();
-        let others = alike.into_iter().filter(|place| !identical.contains(&place.id()));
-        found.extend(
-            others.filter_map(|it| relation(&it.segment, it.doc).map(|relation| (it, relation))),
-        );
-        Ok(found)
+        if segment.duplicate_key(doc) == self.key {
+            return Some(Relation::Duplicate);
+        }
+        (self.name.is_some() && name_of(segment, doc) == self.name)
+            .then_some(Relation::SameMessageId)
+    }
+}
+
+/// The hashes of a message's Message-ID and subject.
+fn name_of(segment: &Segment, message: u32) -> Option<(u64, u64)> {
+    let message_id = segment.own_handles(message).find(|handle| handle.is_message_id());
+    message_id.map(|handle| (handle.0, segment.topic(message).key()))
+}
+
+impl Task for FindCopies {
+    const NAME: &'static str = "copies";
+    type Answer = Vec<Occurrence>;
+
+    fn run(&self, share: &Share) -> Result<Self::Answer, SearchError> {
+        let contents = Contents::new([self.sha256]);
+        share.by_segment(self, |segment| {
+            share.view.budget.check()?;
+            let identical = contents.documents(segment).map_err(|error| segment.damaged(error))?;
+            let mut found: Vec<_> =
+                identical.iter().map(|doc| (*doc, Relation::Identical)).collect();
+            if let Some(message) = self.message.as_ref().filter(|it| it.period == segment.period) {
+                let others = segment.messages().iter();
+                let others = others.filter(|doc| identical.binary_search(doc).is_err());
+                found.extend(others.filter_map(|doc| Some((doc, message.relation(segment, doc)?))));
+            }
+            if !found.is_empty() {
+                let visible = share.visible(segment)?;
+                found.retain(|(doc, _)| visible.contains(*doc));
+            }
+            let occurrence = |(doc, relation)| Occurrence {
+                spot: Spot::new(segment, doc),
+                id: segment.id(doc),
+                sent: segment.sent(doc),
+                relation,
+            };
+            Ok(found.into_iter().map(occurrence).collect())
+        })
+    }
+
+    fn merge(&self, one: Self::Answer, other: Self::Answer) -> Self::Answer {
+        joined(one, other)
     }
 }

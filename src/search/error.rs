@@ -1,6 +1,8 @@
 use std::io;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::archive::ArchiveError;
 use crate::index::Segment;
 
@@ -10,10 +12,13 @@ pub enum SearchError {
     Archive(#[from] ArchiveError),
     #[error(transparent)]
     Stopped(#[from] Stop),
+    /// With what each searcher did instead.
+    #[error("no searcher can answer, so nothing was searched ({0})")]
+    NoSearcher(String),
 }
 
 /// Why a query ended without an answer, though the archive is sound.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 pub enum Stop {
     #[error("{0}")]
     Invalid(String),

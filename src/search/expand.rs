@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tantivy::postings::TermInfo;
 use tantivy::schema::IndexRecordOption;
 use utoipa::ToSchema;
@@ -14,6 +13,8 @@ use super::error::Fault;
 use super::evaluate::Evaluation;
 use super::lookup::Lookup;
 use super::plan::{Plan, Target};
+use super::related::Sought;
+use super::task::{Share, Task};
 use super::{Scope, SearchError, Selection, View};
 use crate::index::{DocSet, Segment};
 use crate::query::{Query, TermMatcher};
@@ -46,50 +47,94 @@ impl View<'_> {
         within: &Selection,
         limit: usize,
     ) -> Result<Vec<Expansion>, SearchError> {
-        let plan = Plan::new(query, within.scope, self.schema())?;
-        let frame = self.plan(&within.query, within.scope, &within.visibility)?;
-        let segments: Vec<Arc<Segment>> = self.periods(&within.query)?.concat();
-        let select = |segment: &Arc<Segment>| {
-            Evaluation { plan: &frame, segment, budget: &self.budget }
-                .matches(&self.visible(&within.visibility, segment)?)
-        };
-        let selected: Vec<DocSet> = segments.par_iter().map(select).collect::<Result<_, _>>()?;
-        let mut expansions: Vec<Expansion> = Vec::new();
-        for clause in &plan.clauses {
-            let name = |target: &Target| {
-                format!("{}.{}", target.field.name(), target.prefix)
-                    .trim_end_matches(['.', '\0'])
-                    .to_owned()
-            };
-            let fields: Vec<String> = clause.targets.iter().map(name).collect();
-            for (term, matcher) in clause.leaves.iter().flat_map(|leaf| &leaf.inexact) {
-                let term = term.to_string();
-                if expansions.iter().any(|known| known.term == term && known.fields == fields) {
-                    continue;
-                }
-                let expander =
-                    Expander { view: self, targets: &clause.targets, matcher, scope: within.scope };
-                let counts = (segments.par_iter().zip(&selected))
-                    .map(|(segment, selected)| {
-                        expander.count(segment, selected).map_err(|fault| fault.within(segment))
-                    })
-                    .try_reduce(Counts::default, |mut sum, counts| {
-                        counts
-                            .into_iter()
-                            .for_each(|(word, count)| *sum.entry(word).or_default() += count);
-                        Ok(sum)
-                    })?;
-                let mut words: Vec<WordCount> =
-                    counts.into_iter().map(|(word, count)| WordCount { word, count }).collect();
-                words.sort_unstable_by(|a, b| {
-                    b.count.cmp(&a.count).then_with(|| a.word.cmp(&b.word))
-                });
-                let distinct = words.len() as u64;
-                words.truncate(limit);
-                expansions.push(Expansion { term, fields: fields.clone(), distinct, words });
-            }
+        let words = Sought::words(query, within.scope, self.schema())?;
+        let frame = self.seek(&within.query, within.scope, &within.visibility)?;
+        let (task, periods) = (Expand { words, frame }, self.periods_for(&within.query));
+        let mut counted = self.scatter(&task, &within.visibility, &periods)?.into_iter();
+        let mut expansions = Vec::new();
+        for Inexact { term, fields, .. } in inexact_terms(task.words.plan(self.schema())?) {
+            let counts = counted.next().unwrap_or_default().into_iter();
+            let mut words: Vec<_> = counts.map(|(word, count)| WordCount { word, count }).collect();
+            words.sort_unstable_by(|a, b| b.count.cmp(&a.count).then_with(|| a.word.cmp(&b.word)));
+            let distinct = words.len() as u64;
+            words.truncate(limit);
+            expansions.push(Expansion { term, fields, distinct, words });
         }
         Ok(expansions)
+    }
+}
+
+struct Inexact<'a> {
+    term: String,
+    fields: Vec<String>,
+    targets: &'a [Target],
+    matcher: &'a TermMatcher,
+}
+
+/// Each once.
+fn inexact_terms(plan: &Plan) -> Vec<Inexact<'_>> {
+    let name = |target: &Target| {
+        format!("{}.{}", target.field.name(), target.prefix)
+            .trim_end_matches(['.', '\0'])
+            .to_owned()
+    };
+    let mut all: Vec<Inexact> = Vec::new();
+    for clause in &plan.clauses {
+        let fields: Vec<String> = clause.targets.iter().map(name).collect();
+        for (term, matcher) in clause.leaves.iter().flat_map(|leaf| &leaf.inexact) {
+            let term = term.to_string();
+            if !all.iter().any(|known| known.term == term && known.fields == fields) {
+                all.push(Inexact {
+                    term,
+                    fields: fields.clone(),
+                    targets: &clause.targets,
+                    matcher,
+                });
+            }
+        }
+    }
+    all
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Expand {
+    words: Arc<Sought>,
+    frame: Arc<Sought>,
+}
+
+impl Task for Expand {
+    const NAME: &'static str = "expand";
+    /// For each inexact term.
+    type Answer = Vec<Counts>;
+
+    fn run(&self, share: &Share) -> Result<Vec<Counts>, SearchError> {
+        let (view, scope) = (share.view, self.frame.scope);
+        let (plan, terms) =
+            (self.frame.plan(view.schema())?, inexact_terms(self.words.plan(view.schema())?));
+        share.by_segment(self, |segment| {
+            let evaluation = Evaluation { plan, segment, budget: &view.budget };
+            let selected = evaluation.matches(&share.visible(segment)?)?;
+            let count = |term: &Inexact| {
+                let expander =
+                    Expander { view, targets: term.targets, matcher: term.matcher, scope };
+                expander.count(segment, &selected).map_err(|fault| fault.within(segment))
+            };
+            terms.iter().map(count).collect()
+        })
+    }
+
+    fn merge(&self, mut sums: Vec<Counts>, other: Vec<Counts>) -> Vec<Counts> {
+        if sums.is_empty() {
+            return other;
+        }
+        for (sum, counts) in sums.iter_mut().zip(other) {
+            counts.into_iter().for_each(|(word, count)| *sum.entry(word).or_default() += count);
+        }
+        sums
+    }
+
+    fn is_portable(&self) -> bool {
+        self.frame.is_portable()
     }
 }
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tantivy::columnar::StrColumn;
 use utoipa::ToSchema;
 
@@ -17,13 +17,14 @@ use crate::model::PeriodLength;
 use crate::schema::{FieldKind, FieldName, Schema};
 use crate::text::fold_value;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FacetRequest {
     pub facets: Vec<Facet>,
     /// How many values of each are listed. All are counted.
     pub limit: usize,
     pub histogram: Option<PeriodLength>,
     /// Of the histogram, and of the days by which a date field is counted.
+    #[serde(with = "jiff::fmt::serde::tz::required")]
     pub zone: TimeZone,
 }
 
@@ -73,7 +74,7 @@ pub struct Bucket {
     pub count: u64,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct FacetCounter {
     values: BTreeMap<Facet, FxHashMap<String, u64>>,
     missing: BTreeMap<Facet, u64>,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::plan::TextClause;
@@ -10,7 +10,7 @@ use super::spans::{Edges, Passage, Proximity, Shape, Span};
 use super::{Budget, Stop, sloppy};
 use crate::text::Words;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Mark {
     /// Inside a span that matched, between the words that the query named.
@@ -20,7 +20,7 @@ pub enum Mark {
 }
 
 /// A piece of a text. The pieces of a text, joined, are the text.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Fragment {
     pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]

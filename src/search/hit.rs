@@ -6,23 +6,23 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::evaluate::{Credit, Evaluation};
 use super::highlight::{Fragment, Marks, fragments, marks};
-use super::places::Place;
 use super::plan::{Plan, TextClause};
 use super::rank::Winner;
+use super::related::Sought;
 use super::snippet::snippet;
+use super::task::{Numbered, Share, Spot, Task, joined};
 use super::{Budget, Ranking, Scope, SearchError, Selection, View, Visibility};
 use crate::index::{AttachmentOutline, DocSet, FieldValues, Outline, Segment, Store};
 use crate::model::{Address, ContentHash, DocumentId, Period, Problem};
 use crate::schema::{Schema, WordField};
 
 /// A message, or in document scope perhaps an attachment, with its message's particulars.
-#[derive(Debug, Clone, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Hit {
     #[schema(value_type = String)]
     pub id: DocumentId,
@@ -76,7 +76,7 @@ pub struct Hit {
     pub judged_with: Vec<DocumentId>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct AttachmentRef {
     #[schema(value_type = String)]
     pub id: DocumentId,
@@ -90,6 +90,7 @@ impl From<&AttachmentOutline> for AttachmentRef {
 }
 
 /// One document as the index has it, marked for a query if there was one.
+#[derive(Serialize, Deserialize)]
 pub struct Located {
     pub family: DocumentId,
     pub outline: Outline,
@@ -105,23 +106,10 @@ pub struct Located {
 impl View<'_> {
     /// Loads part of a ranking's page.
     pub fn hits(&self, ranking: &Ranking, part: Range<usize>) -> Result<Vec<Hit>, SearchError> {
-        let mut winners: Vec<(usize, &Winner)> = ranking.winners[part].iter().enumerate().collect();
-        winners.sort_by_key(|(_, winner)| (Arc::as_ptr(&winner.segment), winner.doc));
-        let groups: Vec<_> =
-            winners.chunk_by(|(_, a), (_, b)| Arc::ptr_eq(&a.segment, &b.segment)).collect();
-        let load = |group: &[(usize, &Winner)]| {
-            let docs = group.iter().map(|(_, winner)| winner.doc);
-            let reader = Reader::new(&ranking.plan, &group[0].1.segment, docs, &self.budget)?;
-            group
-                .iter()
-                .map(|(number, winner)| Ok((*number, reader.hit(winner, self.schema())?)))
-                .collect()
-        };
-        let loaded: Vec<Vec<_>> =
-            groups.into_par_iter().map(load).collect::<Result<_, SearchError>>()?;
-        let mut hits: Vec<(usize, Hit)> = loaded.into_iter().flatten().collect();
-        hits.sort_by_cached_key(|(number, _)| *number);
-        Ok(hits.into_iter().map(|(_, hit)| hit).collect())
+        let task =
+            LoadHits { sought: ranking.sought.clone(), winners: ranking.winners[part].to_vec() };
+        let loaded = self.scatter_to(&task, task.winners.iter().map(|winner| winner.spot))?;
+        Ok(loaded.into_iter().map(|(hit, judged_with)| Hit { judged_with, ..hit }).collect())
     }
 
     /// Finds a message or an attachment among the selection's visible ones, in one period if that
@@ -132,17 +120,77 @@ impl View<'_> {
         period: Option<Period>,
         selection: &Selection,
     ) -> Result<Option<Located>, SearchError> {
-        let plan = self.plan(&selection.query, selection.scope, &selection.visibility)?;
-        let Some(Place { segment, doc }) = self.place(&selection.visibility, id, period)? else {
-            return Ok(None);
-        };
-        let reader = Reader::new(&plan, &segment, [doc].into_iter(), &self.budget)?;
-        reader.located(doc, self.schema()).map(Some)
+        let Selection { query, scope, visibility, .. } = selection;
+        let sought = self.seek(query, *scope, visibility)?;
+        let Some(spot) = self.find(visibility, id, period)? else { return Ok(None) };
+        self.scatter(&Locate { sought, spot }, visibility, &[spot.period])
     }
 
     /// Whether the index has this document among the visible ones.
     pub fn shows(&self, id: DocumentId, visibility: &Visibility) -> Result<bool, SearchError> {
-        Ok(self.place(visibility, id, None)?.is_some())
+        Ok(self.find(visibility, id, None)?.is_some())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LoadHits {
+    sought: Arc<Sought>,
+    winners: Vec<Winner>,
+}
+
+impl Task for LoadHits {
+    const NAME: &'static str = "hits";
+    /// Each with its `judged_with`, which a hit's JSON leaves out.
+    type Answer = Numbered<(Hit, Vec<DocumentId>)>;
+
+    fn run(&self, share: &Share) -> Result<Self::Answer, SearchError> {
+        let plan = self.sought.plan(share.view.schema())?;
+        let load = |segment: &Segment, winners: &[&Winner]| -> Result<Vec<_>, SearchError> {
+            let docs = winners.iter().map(|winner| winner.spot.doc);
+            let (reader, mut hits) =
+                (Reader::new(plan, segment, docs, &share.view.budget)?, Vec::new());
+            for winner in winners {
+                let mut hit = reader.hit(winner, share)?;
+                let judged_with = std::mem::take(&mut hit.judged_with);
+                hits.push((hit, judged_with));
+            }
+            Ok(hits)
+        };
+        share.at_spots(&self.winners, |winner| winner.spot, usize::MAX, load)
+    }
+
+    fn merge(&self, one: Self::Answer, other: Self::Answer) -> Self::Answer {
+        joined(one, other)
+    }
+
+    fn is_portable(&self) -> bool {
+        self.sought.is_portable()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Locate {
+    sought: Arc<Sought>,
+    spot: Spot,
+}
+
+impl Task for Locate {
+    const NAME: &'static str = "locate";
+    type Answer = Option<Located>;
+
+    fn run(&self, share: &Share) -> Result<Self::Answer, SearchError> {
+        let (view, segment, doc) = (share.view, share.segment(self.spot)?, self.spot.doc);
+        let plan = self.sought.plan(view.schema())?;
+        let reader = Reader::new(plan, &segment, [doc].into_iter(), &view.budget)?;
+        reader.located(doc, view.schema()).map(Some)
+    }
+
+    fn merge(&self, one: Self::Answer, other: Self::Answer) -> Self::Answer {
+        one.or(other)
+    }
+
+    fn is_portable(&self) -> bool {
+        self.sought.is_portable()
     }
 }
 
@@ -227,8 +275,8 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn hit(&self, winner: &Winner, schema: &Schema) -> Result<Hit, SearchError> {
-        let (segment, doc) = (self.segment, winner.doc);
+    fn hit(&self, winner: &Winner, share: &Share) -> Result<Hit, SearchError> {
+        let (segment, doc, schema) = (self.segment, winner.spot.doc, share.view.schema());
         let (message, family) = (segment.message_of(doc), segment.message_id(doc));
         let (outline, bodies) = self.read(self.store.message(message))?;
         let attachment = |doc: u32| {
@@ -243,8 +291,9 @@ impl<'a> Reader<'a> {
         let judged_with = judged.clone().skip(1).map(|doc| segment.id(doc)).collect();
         let problems =
             judged.flat_map(|doc| attachment(doc).map_or(&outline.problems, |it| &it.problems));
-        let custodians = winner.duplicates.iter().map(|(segment, message)| {
-            segment.custodian(*message).map_err(|error| segment.damaged(error))
+        let custodians = winner.duplicates.iter().map(|copy| -> Result<String, SearchError> {
+            let segment = share.segment(*copy)?;
+            Ok(segment.custodian(copy.doc).map_err(|error| segment.damaged(error))?)
         });
         Ok(Hit {
             id,

@@ -3,17 +3,19 @@
 use std::io;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::dedupe::Dropped;
 use super::evaluate::Evaluation;
 use super::plan::Plan;
+use super::related::Sought;
+use super::task::{Share, Task, joined};
 use super::{SearchError, Selection, View};
 use crate::index::{DocSet, Segment};
 use crate::model::{ContentHash, DocumentId};
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Relatives {
     /// The message and all its attachments.
     pub family: bool,
@@ -36,31 +38,57 @@ impl View<'_> {
         selection: &Selection,
         relatives: Relatives,
     ) -> Result<(u64, Vec<DocumentId>), SearchError> {
-        let plan = self.plan(&selection.query, selection.scope, &selection.visibility)?;
-        let periods = self.periods(&selection.query)?;
-        let found = periods.par_iter().map(|it| self.widen(&plan, selection, relatives, it));
-        let (hits, ids): (Vec<u64>, Vec<_>) = found.collect::<Result<_, SearchError>>()?;
-        let mut ids = ids.concat();
+        let Selection { query, scope, dedupe, visibility } = selection;
+        let sought = self.seek(query, *scope, visibility)?;
+        let task = ListIds { sought, dedupe: *dedupe, relatives };
+        let (hits, mut ids) = self.scatter(&task, visibility, &self.periods_for(query))?;
         ids.sort_unstable();
-        Ok((hits.iter().sum(), ids))
+        Ok((hits, ids))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ListIds {
+    sought: Arc<Sought>,
+    dedupe: bool,
+    relatives: Relatives,
+}
+
+impl Task for ListIds {
+    const NAME: &'static str = "ids";
+    type Answer = (u64, Vec<DocumentId>);
+
+    fn run(&self, share: &Share) -> Result<Self::Answer, SearchError> {
+        let plan = self.sought.plan(share.view.schema())?;
+        share.by_period(self, |segments| self.widen(share, plan, segments))
     }
 
+    fn merge(&self, one: Self::Answer, other: Self::Answer) -> Self::Answer {
+        (one.0 + other.0, joined(one.1, other.1))
+    }
+
+    fn is_portable(&self) -> bool {
+        self.sought.is_portable()
+    }
+}
+
+impl ListIds {
     /// Duplicates share a sent time, and so a period.
     fn widen(
         &self,
+        share: &Share,
         plan: &Plan,
-        selection: &Selection,
-        relatives: Relatives,
         segments: &[Arc<Segment>],
     ) -> Result<(u64, Vec<DocumentId>), SearchError> {
-        let (mut visible, mut chosen) = (Vec::new(), Vec::new());
+        let (mut visible, mut chosen, relatives) = (Vec::new(), Vec::new(), self.relatives);
         for segment in segments {
-            let within = self.visible(&selection.visibility, segment)?;
-            let matched = Evaluation { plan, segment, budget: &self.budget }.matches(&within)?;
+            let within = share.visible(segment)?;
+            let matched =
+                Evaluation { plan, segment, budget: &share.view.budget }.matches(&within)?;
             chosen.push(plan.scope.hits(segment, matched));
             visible.push(within);
         }
-        if selection.dedupe {
+        if self.dedupe {
             Dropped::remove_from(segments, &mut chosen);
         }
         let hits = chosen.iter().map(DocSet::count).sum();

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Counts, Scope};
 use crate::model::DocumentId;
 
 /// A column of a term report.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Measure {
     Hits,
@@ -46,7 +46,7 @@ impl Measure {
 }
 
 /// One number of a report.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Figure {
     /// Folded. `None` for all custodians together.
     pub custodian: Option<String>,
@@ -55,11 +55,12 @@ pub struct Figure {
     pub measure: Measure,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Listing {
     /// The families that any term hit, with the duplicates that de-duplication left out.
     pub documents: Vec<DocumentId>,
     /// Places in `documents`. A figure of 0 is absent.
+    #[serde(with = "super::task::pairs")]
     pub figures: BTreeMap<Figure, Vec<u32>>,
 }
 

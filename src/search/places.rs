@@ -1,66 +1,103 @@
-//! Finds visible documents by what they are, rather than by a query.
+//! Finds visible documents by their ids, and reads what is stored of their families.
 
-use std::io;
-use std::sync::Arc;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
-use rayon::prelude::*;
-
+use super::stores::Stores;
+use super::task::{Numbered, Share, Spot, Task, joined};
 use super::{SearchError, View, Visibility};
-use crate::index::Segment;
+use crate::index::{Outline, Segment};
 use crate::model::{DocumentId, Period};
-
-/// Where the index has a document.
-#[derive(Clone)]
-pub struct Place {
-    pub segment: Arc<Segment>,
-    pub doc: u32,
-}
-
-impl Place {
-    pub fn id(&self) -> DocumentId {
-        self.segment.id(self.doc)
-    }
-}
+use crate::query::Query;
 
 impl View<'_> {
     /// Looks in one period, if that is known.
-    pub(super) fn place(
+    pub(super) fn find(
         &self,
         visibility: &Visibility,
         id: DocumentId,
         period: Option<Period>,
-    ) -> Result<Option<Place>, SearchError> {
-        let periods = self.periods_where(|it| period.is_none_or(|period| it == period))?;
-        for segment in periods.into_iter().flatten() {
-            if let Some(doc) = segment.find(id).map_err(|error| segment.damaged(error))?
-                && self.visible(visibility, &segment)?.contains(doc)
-            {
-                return Ok(Some(Place { segment, doc }));
-            }
-        }
-        Ok(None)
+    ) -> Result<Option<Spot>, SearchError> {
+        let mut periods = self.periods_for(&Query::All);
+        periods.retain(|it| period.is_none_or(|period| *it == period));
+        self.scatter(&Find(id), visibility, &periods)
     }
 
-    /// The visible ones among the documents that `pick` finds in the segments of some periods.
-    pub(super) fn places_where(
+    /// One for each spot.
+    pub(super) fn stored(
         &self,
-        visibility: &Visibility,
-        is_wanted: impl Fn(Period) -> bool,
-        pick: impl Fn(&Segment) -> io::Result<Vec<u32>> + Sync,
-    ) -> Result<Vec<Place>, SearchError> {
-        let in_segment = |segment: &Arc<Segment>| -> Result<Vec<Place>, SearchError> {
-            self.budget.check()?;
-            let mut docs = pick(segment).map_err(|error| segment.damaged(error))?;
-            if !docs.is_empty() {
-                let visible = self.visible(visibility, segment)?;
-                docs.retain(|doc| visible.contains(*doc));
-                docs.sort_unstable();
+        spots: Vec<Spot>,
+        with_bodies: bool,
+    ) -> Result<Vec<Stored>, SearchError> {
+        let task = ReadStored { spots, with_bodies };
+        self.scatter_to(&task, task.spots.iter().copied())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Find(DocumentId);
+
+impl Task for Find {
+    const NAME: &'static str = "find";
+    type Answer = Option<Spot>;
+
+    fn run(&self, share: &Share) -> Result<Self::Answer, SearchError> {
+        share.by_segment(self, |segment| {
+            Ok(match segment.find(self.0).map_err(|error| segment.damaged(error))? {
+                Some(doc) if share.visible(segment)?.contains(doc) => Some(Spot::new(segment, doc)),
+                _ => None,
+            })
+        })
+    }
+
+    fn merge(&self, one: Self::Answer, other: Self::Answer) -> Self::Answer {
+        one.or(other)
+    }
+}
+
+/// The family of a document.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stored {
+    pub family: DocumentId,
+    /// Of the document in its family; 0 is the message.
+    pub place: u32,
+    pub sent: Option<Timestamp>,
+    pub outline: Outline,
+    pub bodies: Vec<String>,
+}
+
+impl Stored {
+    pub fn read(stores: &mut Stores, segment: &Segment, doc: u32) -> Result<Self, SearchError> {
+        let (message, sent) = (segment.message_of(doc), segment.sent_time(doc));
+        let (outline, bodies) = stores.message(segment, message)?;
+        Ok(Self { family: segment.id(message), place: doc - message, sent, outline, bodies })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ReadStored {
+    spots: Vec<Spot>,
+    with_bodies: bool,
+}
+
+impl Task for ReadStored {
+    const NAME: &'static str = "stored";
+    type Answer = Numbered<Stored>;
+
+    fn run(&self, share: &Share) -> Result<Self::Answer, SearchError> {
+        let read = |segment: &Segment, spots: &[&Spot]| -> Result<Vec<Stored>, SearchError> {
+            let (mut stores, mut all) = (Stores::default(), Vec::new());
+            for spot in spots {
+                let mut stored = Stored::read(&mut stores, segment, spot.doc)?;
+                stored.bodies.retain(|_| self.with_bodies);
+                all.push(stored);
             }
-            Ok(docs.into_iter().map(|doc| Place { segment: segment.clone(), doc }).collect())
+            Ok(all)
         };
-        let segments = self.periods_where(is_wanted)?.concat();
-        let found: Vec<Vec<Place>> =
-            segments.par_iter().map(in_segment).collect::<Result<_, _>>()?;
-        Ok(found.into_iter().flatten().collect())
+        share.at_spots(&self.spots, |spot| *spot, usize::MAX, read)
+    }
+
+    fn merge(&self, one: Self::Answer, other: Self::Answer) -> Self::Answer {
+        joined(one, other)
     }
 }

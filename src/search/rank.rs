@@ -4,14 +4,15 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::bm25::{self, Statistics, Weights};
 use super::dedupe::Dropped;
-use super::evaluate::{Evaluation, KnownTerms};
+use super::evaluate::Evaluation;
 use super::facets::FacetCounter;
 use super::order::Sorter;
-use super::plan::Plan;
-use super::searcher::PeriodSegments;
+use super::related::Sought;
+use super::scoring::Scoring;
+use super::task::{Share, Spot, Task};
 use super::{FacetRequest, Facets, SearchError, Selection, Sort, SortKey, View, narrow};
 use crate::index::{DocSet, Segment};
 use crate::query::Query;
@@ -19,7 +20,7 @@ use crate::query::Query;
 /// How many keys a step back ranks at a time.
 const KEYS_PER_PASS: usize = 50_000;
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Page {
     pub sort: Sort,
     pub limit: usize,
@@ -32,7 +33,7 @@ pub struct Ranking {
     pub facets: Facets,
     /// Where the next page starts, if there are more hits.
     pub next: Option<SortKey>,
-    pub(super) plan: Plan,
+    pub(super) sought: Arc<Sought>,
     pub(super) winners: Vec<Winner>,
 }
 
@@ -42,13 +43,13 @@ impl Ranking {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Winner {
     key: SortKey,
-    pub segment: Arc<Segment>,
-    pub doc: u32,
+    pub spot: Spot,
     pub score: Option<f32>,
     /// The matching copies that de-duplication left out.
-    pub duplicates: Vec<(Arc<Segment>, u32)>,
+    pub duplicates: Vec<Spot>,
 }
 
 impl View<'_> {
@@ -78,28 +79,16 @@ impl View<'_> {
         page: Page,
         facets: &FacetRequest,
     ) -> Result<Ranking, SearchError> {
-        let plan = self.plan(&selection.query, selection.scope, &selection.visibility)?;
-        let periods = self.periods(&selection.query)?;
+        let Selection { query, scope, dedupe, visibility } = selection;
+        let (sought, periods) = (self.seek(query, *scope, visibility)?, self.periods_for(query));
         let is_scored = page.sort == Sort::Relevance && page.limit > 0;
-        let (weights, known) = match is_scored {
-            true => self
-                .weigh(&plan, selection, &periods)
-                .map(|(weights, known)| (Some(weights), known))?,
-            false => (None, Vec::new()),
-        };
-        let search = PeriodSearch { view: self, plan: &plan, selection, page, facets, weights };
-        let answer = periods
-            .par_iter()
-            .enumerate()
-            .map(|(number, segments)| {
-                search.run(segments, known.get(number).map_or(&[], Vec::as_slice))
-            })
-            .try_reduce(Answer::default, |a, b| Ok(a.merged(b, page.limit)))?;
-        let Answer { total, mut winners, counter } = answer;
+        let scoring = is_scored.then(|| self.scoring(&sought, visibility, &periods)).transpose()?;
+        let task = Rank { sought, dedupe: *dedupe, page, facets: facets.clone(), scoring };
+        let Ranked { total, mut winners, counter } = self.scatter(&task, visibility, &periods)?;
         let has_more = winners.len() > page.limit;
         winners.truncate(page.limit);
         let next = winners.last().filter(|_| has_more).map(|winner| winner.key);
-        Ok(Ranking { total, facets: counter.finish(facets), next, plan, winners })
+        Ok(Ranking { total, facets: counter.finish(facets), next, sought: task.sought, winners })
     }
 
     /// Where a page of `size` hits starts if it is to end at `last`, and how many hits lie before
@@ -123,106 +112,91 @@ impl View<'_> {
             }
         }
     }
+}
 
-    fn weigh(
-        &self,
-        plan: &Plan,
-        selection: &Selection,
-        periods: &[PeriodSegments],
-    ) -> Result<(Weights, Vec<Vec<KnownTerms>>), SearchError> {
-        let measure = |segment: &Arc<Segment>| {
-            let evaluation = Evaluation { plan, segment, budget: &self.budget };
-            Statistics::of(evaluation, &self.visible(&selection.visibility, segment)?)
-                .map_err(|fault| fault.within(segment))
-        };
-        let measured =
-            periods.par_iter().map(|segments| segments.par_iter().map(measure).collect());
-        let (mut sum, mut known) = (Statistics::empty(plan), Vec::new());
-        for period in measured.collect::<Result<Vec<Vec<_>>, SearchError>>()? {
-            period.iter().for_each(|(statistics, _)| sum.add(statistics));
-            known.push(period.into_iter().map(|(_, terms)| terms).collect());
-        }
-        Ok((sum.weights(plan), known))
-    }
+#[derive(Serialize, Deserialize)]
+pub struct Rank {
+    sought: Arc<Sought>,
+    dedupe: bool,
+    page: Page,
+    facets: FacetRequest,
+    scoring: Option<Scoring>,
 }
 
 /// It keeps one winner more than the page holds, to tell whether another page follows.
-#[derive(Default)]
-struct Answer {
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ranked {
     total: u64,
     winners: Vec<Winner>,
     counter: FacetCounter,
 }
 
-impl Answer {
-    fn merged(mut self, other: Self, limit: usize) -> Self {
-        self.total += other.total;
-        self.counter.add(other.counter);
-        self.winners.extend(other.winners);
-        self.winners.sort_by_key(|winner| winner.key);
-        self.winners.truncate(limit + 1);
-        self
+impl Task for Rank {
+    const NAME: &'static str = "rank";
+    type Answer = Ranked;
+
+    fn run(&self, share: &Share) -> Result<Ranked, SearchError> {
+        // Here, so that no two threads make the plan.
+        self.sought.plan(share.view.schema())?;
+        share.by_period(self, |segments| self.in_period(share, segments))
+    }
+
+    fn merge(&self, mut one: Ranked, other: Ranked) -> Ranked {
+        one.total += other.total;
+        one.counter.add(other.counter);
+        one.winners.extend(other.winners);
+        one.winners.sort_by_key(|winner| winner.key);
+        one.winners.truncate(self.page.limit + 1);
+        one
+    }
+
+    fn is_portable(&self) -> bool {
+        self.sought.is_portable()
     }
 }
 
-struct PeriodSearch<'a> {
-    view: &'a View<'a>,
-    plan: &'a Plan,
-    selection: &'a Selection,
-    page: Page,
-    facets: &'a FacetRequest,
-    weights: Option<Weights>,
-}
-
-impl PeriodSearch<'_> {
-    fn run(&self, segments: &[Arc<Segment>], known: &[KnownTerms]) -> Result<Answer, SearchError> {
-        let found = segments
-            .par_iter()
-            .enumerate()
-            .map(|(number, segment)| self.search(segment, known.get(number)));
+impl Rank {
+    fn in_period(&self, share: &Share, segments: &[Arc<Segment>]) -> Result<Ranked, SearchError> {
+        let found = segments.par_iter().map(|segment| self.search(share, segment));
         let (mut hits, scores): (Vec<DocSet>, Vec<Vec<f32>>) =
             found.collect::<Result<Vec<_>, _>>()?.into_iter().unzip();
-        let dropped = if self.selection.dedupe {
+        let dropped = if self.dedupe {
             Dropped::remove_from(segments, &mut hits)
         } else {
             Dropped::default()
         };
-        let mut answer = Answer::default();
+        let mut ranked = Ranked::default();
         for (segment, hits) in segments.iter().zip(&hits) {
-            answer.total += hits.count();
-            answer
+            ranked.total += hits.count();
+            ranked
                 .counter
-                .count(self.facets, self.view.schema(), self.plan.scope, segment, hits)
+                .count(&self.facets, share.view.schema(), self.sought.scope, segment, hits)
                 .map_err(|error| segment.damaged(error))?;
         }
         for (key, number, doc) in self.best(segments, &hits, &scores)? {
-            let segment = segments[number].clone();
-            let copies = if self.selection.dedupe {
-                dropped.with_key(segment.duplicate_key(doc))
-            } else {
-                &[]
-            };
-            let duplicates =
-                copies.iter().map(|copy| (segments[copy.segment].clone(), copy.message)).collect();
-            let score = self.weights.is_some().then(|| score_of(&scores[number], doc));
-            answer.winners.push(Winner { key, segment, doc, score, duplicates });
+            let segment = &segments[number];
+            let copies =
+                if self.dedupe { dropped.with_key(segment.duplicate_key(doc)) } else { &[] };
+            let duplicates = copies
+                .iter()
+                .map(|copy| Spot::new(&segments[copy.segment], copy.message))
+                .collect();
+            let score = self.scoring.is_some().then(|| score_of(&scores[number], doc));
+            ranked.winners.push(Winner { key, spot: Spot::new(segment, doc), score, duplicates });
         }
-        Ok(answer)
+        Ok(ranked)
     }
 
     /// A segment's hits, and their scores by document.
-    fn search(
-        &self,
-        segment: &Segment,
-        known: Option<&KnownTerms>,
-    ) -> Result<(DocSet, Vec<f32>), SearchError> {
-        let evaluation = Evaluation { plan: self.plan, segment, budget: &self.view.budget };
-        let visible = self.view.visible(&self.selection.visibility, segment)?;
-        let (matched, credits) = match known {
-            Some(known) => evaluation.credited(&visible, self.weights.as_ref(), known)?,
+    fn search(&self, share: &Share, segment: &Segment) -> Result<(DocSet, Vec<f32>), SearchError> {
+        let plan = self.sought.plan(share.view.schema())?;
+        let evaluation = Evaluation { plan, segment, budget: &share.view.budget };
+        let visible = share.visible(segment)?;
+        let (matched, scores) = match &self.scoring {
+            Some(scoring) => scoring.scores(evaluation, &visible)?,
             None => (evaluation.matches(&visible)?, Vec::new()),
         };
-        Ok((self.plan.scope.hits(segment, matched), bm25::scores(self.plan, segment, &credits)))
+        Ok((plan.scope.hits(segment, matched), scores))
     }
 
     fn best(

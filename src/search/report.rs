@@ -13,7 +13,9 @@ use utoipa::ToSchema;
 use super::dedupe::{Dropped, copies};
 use super::evaluate::Evaluation;
 use super::plan::Plan;
+use super::related::Sought;
 use super::tally::{Counted, Member, Tally};
+use super::task::{Share, Task};
 use super::{Figure, Listing, Scope, SearchError, Selection, Stop, View};
 use crate::index::{DocSet, Segment};
 use crate::query::Query;
@@ -43,7 +45,7 @@ impl Counts {
 }
 
 /// The counts over one body of mail.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tallies {
     /// By the term's number. A term without hits may be absent.
     pub terms: BTreeMap<usize, Counts>,
@@ -62,13 +64,13 @@ impl Tallies {
 }
 
 /// What a report gives besides the counts of its terms.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Detail {
     pub by_custodian: bool,
     pub listing: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct ReportCounts {
     /// The hits of the scope's own query.
     pub in_scope: u64,
@@ -89,6 +91,7 @@ impl ReportCounts {
         self.unsearchable += other.unsearchable;
         self.overall.add(other.overall);
         self.listing.add(other.listing);
+        self.failures.extend(other.failures);
         other
             .custodians
             .into_values()
@@ -106,10 +109,10 @@ impl ReportCounts {
     }
 }
 
-struct Term {
+struct Term<'a> {
     number: usize,
-    plan: Plan,
-    /// Each term has the whole time limit to itself, over all periods.
+    plan: &'a Plan,
+    /// Each term has the whole time limit to itself, over all periods of one process.
     nanoseconds: AtomicU64,
     failure: OnceLock<Stop>,
 }
@@ -122,43 +125,70 @@ impl View<'_> {
         within: &Selection,
         detail: Detail,
     ) -> Result<ReportCounts, SearchError> {
-        let frame = self.plan(&within.query, within.scope, &within.visibility)?;
-        let periods = self.periods(&within.query)?;
+        let Selection { query, scope, dedupe, visibility } = within;
+        let (frame, periods) = (self.seek(query, *scope, visibility)?, self.periods_for(query));
         let (mut terms, mut failures) = (Vec::new(), BTreeMap::new());
         for (number, query) in queries {
-            match self.plan(query, within.scope, &within.visibility) {
-                Ok(plan) => terms.push(Term {
-                    number: *number,
-                    plan,
-                    nanoseconds: AtomicU64::new(0),
-                    failure: OnceLock::new(),
-                }),
+            match self.seek(query, *scope, visibility) {
+                Ok(sought) => terms.push((*number, sought)),
                 Err(SearchError::Stopped(stop)) => drop(failures.insert(*number, stop)),
                 Err(error) => return Err(error),
             }
         }
+        let mut task = CountTerms { frame, terms, dedupe: *dedupe, detail };
         // A term that fails late has already counted against the others, so they are counted again.
         loop {
-            let run = ReportRun { view: self, frame: &frame, within, terms: &terms, detail };
-            let counts = periods.par_iter().map(|segments| run.period(segments));
-            let counts = counts.try_reduce(ReportCounts::default, |a, b| Ok(a.merged(b)))?;
-            let before = failures.len();
-            for term in terms.extract_if(.., |term| term.failure.get().is_some()) {
-                failures.extend(term.failure.into_inner().map(|stop| (term.number, stop)));
-            }
-            if failures.len() == before {
+            let counts = self.scatter(&task, visibility, &periods)?;
+            if counts.failures.is_empty() {
                 return Ok(ReportCounts { failures, ..counts });
             }
-            terms.iter().for_each(|term| term.nanoseconds.store(0, Ordering::Relaxed));
+            task.terms.retain(|(number, _)| !counts.failures.contains_key(number));
+            failures.extend(counts.failures);
         }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CountTerms {
+    frame: Arc<Sought>,
+    terms: Vec<(usize, Arc<Sought>)>,
+    dedupe: bool,
+    detail: Detail,
+}
+
+impl Task for CountTerms {
+    const NAME: &'static str = "report";
+    /// With any failures, its counts mean nothing.
+    type Answer = ReportCounts;
+
+    fn run(&self, share: &Share) -> Result<ReportCounts, SearchError> {
+        let (view, mut terms) = (share.view, Vec::new());
+        for (number, sought) in &self.terms {
+            let (plan, (nanoseconds, failure)) = (sought.plan(view.schema())?, Default::default());
+            terms.push(Term { number: *number, plan, nanoseconds, failure });
+        }
+        let (frame, Self { dedupe, detail, .. }) = (self.frame.plan(view.schema())?, self);
+        let run = ReportRun { view, share, frame, terms: &terms, dedupe: *dedupe, detail: *detail };
+        let counts = share.by_period(self, |segments| run.period(segments))?;
+        let failures = terms.iter().filter_map(|it| Some((it.number, it.failure.get()?.clone())));
+        Ok(ReportCounts { failures: failures.collect(), ..counts })
+    }
+
+    fn merge(&self, one: ReportCounts, other: ReportCounts) -> ReportCounts {
+        one.merged(other)
+    }
+
+    fn is_portable(&self) -> bool {
+        self.frame.is_portable() && self.terms.iter().all(|(_, sought)| sought.is_portable())
     }
 }
 
 struct ReportRun<'a> {
     view: &'a View<'a>,
+    share: &'a Share<'a>,
     frame: &'a Plan,
-    within: &'a Selection,
-    terms: &'a [Term],
+    terms: &'a [Term<'a>],
+    dedupe: bool,
     detail: Detail,
 }
 
@@ -171,13 +201,12 @@ impl ReportRun<'_> {
                 segment,
                 budget: &self.view.budget.resumed(Duration::ZERO),
             };
-            selected
-                .push(evaluation.matches(&self.view.visible(&self.within.visibility, segment)?)?);
+            selected.push(evaluation.matches(&self.share.visible(segment)?)?);
         }
         let (families, Detail { by_custodian, listing }) =
             (self.families(segments, &selected)?, self.detail);
         let tally =
-            |by_custodian| Tally::new(&families.members, self.within.dedupe, by_custodian, listing);
+            |by_custodian| Tally::new(&families.members, self.dedupe, by_custodian, listing);
         let mut tallies = vec![tally(false)];
         tallies.extend(by_custodian.then(|| tally(true)));
         for terms in self.terms.chunks(TERMS_AT_ONCE) {
@@ -190,7 +219,7 @@ impl ReportRun<'_> {
         }
         let (groups, counted): (Vec<_>, Vec<_>) = tallies.into_iter().map(Tally::finish).unzip();
         let (mut groups, listing) =
-            (groups.into_iter(), families.listing(segments, counted, self.within.dedupe));
+            (groups.into_iter(), families.listing(segments, counted, self.dedupe));
         let overall = groups.next().and_then(|mut groups| groups.pop()).unwrap_or_default();
         let mut counts =
             ReportCounts { overall, listing, ..self.measure_scope(segments, selected)? };
@@ -205,7 +234,7 @@ impl ReportRun<'_> {
         segments: &[Arc<Segment>],
         mut selected: Vec<DocSet>,
     ) -> Result<ReportCounts, SearchError> {
-        if self.within.dedupe {
+        if self.dedupe {
             Dropped::remove_from(segments, &mut selected);
         }
         let plan = Plan::new(&Query::Problem(None), Scope::Document, self.view.schema())?;
@@ -214,7 +243,7 @@ impl ReportRun<'_> {
         for (segment, selected) in segments.iter().zip(selected) {
             counts.unsearchable +=
                 Evaluation { plan: &plan, segment, budget: &budget }.matches(&selected)?.count();
-            counts.in_scope += self.within.scope.hits(segment, selected).count();
+            counts.in_scope += self.frame.scope.hits(segment, selected).count();
         }
         Ok(counts)
     }
@@ -254,14 +283,14 @@ impl ReportRun<'_> {
         selected: &[DocSet],
         numbers: &[Vec<u32>],
     ) -> Result<Vec<(u32, u32)>, SearchError> {
-        let (mut hits, scope): (_, Scope) = (Vec::new(), self.within.scope);
+        let (mut hits, scope): (_, Scope) = (Vec::new(), self.frame.scope);
         for (number, segment) in
             segments.iter().enumerate().take_while(|_| term.failure.get().is_none())
         {
             let (started, used) = (Instant::now(), term.nanoseconds.load(Ordering::Relaxed));
             let budget = self.view.budget.resumed(Duration::from_nanos(used));
-            let matched = Evaluation { plan: &term.plan, segment, budget: &budget }
-                .matches(&selected[number]);
+            let matched =
+                Evaluation { plan: term.plan, segment, budget: &budget }.matches(&selected[number]);
             term.nanoseconds.fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
             match matched {
                 Ok(matched) => hits.extend(scope.hits(segment, matched).iter().map(|doc| {

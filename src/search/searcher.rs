@@ -1,32 +1,87 @@
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
 use super::narrow::may_match;
 use super::threads::ThreadCache;
-use super::{Boundary, Budget, SearchError};
+use super::{Boundary, Budget, Fleet, SearchError};
 use crate::archive::{Archive, ArchiveError, Catalog, Generation, SegmentFile};
 use crate::index::Segment;
 use crate::model::{FileId, Period};
 use crate::query::Query;
 use crate::schema::Schema;
 
+type Slots = HashMap<FileId, Arc<Slot>>;
+
 /// Keeps segments open from one search to the next.
 #[derive(Default)]
 pub struct Searcher {
-    segments: Mutex<HashMap<FileId, Arc<Slot>>>,
+    segments: Mutex<Slots>,
     /// The newest catalog version seen. Segments that it has replaced are closed.
     version: AtomicU64,
+    /// Counts uses of segments, to tell which was used longest ago.
+    clock: AtomicU64,
+    /// Whether the open segments must fit in the size of the archive's cache.
+    is_bounded: bool,
     pub(super) threads: ThreadCache,
+    /// The processes that run tasks in this one's place.
+    pub(super) fleet: Option<Fleet>,
 }
 
-#[derive(Default)]
 struct Slot {
+    file: SegmentFile,
     segment: OnceLock<Arc<Segment>>,
     /// Held while opening, so that two searches do not download the same file.
     opening: Mutex<()>,
+    last_used: AtomicU64,
+}
+
+impl Searcher {
+    pub(super) fn bounded() -> Self {
+        Self { is_bounded: true, ..Self::default() }
+    }
+
+    pub fn in_front_of(fleet: Fleet) -> Self {
+        Self { fleet: Some(fleet), ..Self::bounded() }
+    }
+
+    pub fn fleet(&self) -> Option<&Fleet> {
+        self.fleet.as_ref()
+    }
+
+    /// How many segments are open, and the size of their files.
+    pub fn open_segments(&self) -> (u64, u64) {
+        let slots = self.slots();
+        let open = slots.values().filter(|slot| slot.segment.get().is_some());
+        open.fold((0, 0), |(count, bytes), slot| (count + 1, bytes + slot.file.bytes))
+    }
+
+    fn slots(&self) -> MutexGuard<'_, Slots> {
+        self.segments.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Slot {
+    fn new(file: &SegmentFile) -> Arc<Self> {
+        let (segment, opening, last_used) = Default::default();
+        Arc::new(Self { file: file.clone(), segment, opening, last_used })
+    }
+
+    fn open(&self, archive: &Archive) -> Result<Arc<Segment>, ArchiveError> {
+        let _opening = self.opening.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(segment) = self.segment.get() {
+            return Ok(segment.clone());
+        }
+        let segment = Segment::load(archive, &self.file)?;
+        Ok(self.segment.get_or_init(|| Arc::new(segment)).clone())
+    }
+
+    fn is_idle(slot: &Arc<Self>) -> bool {
+        Arc::strong_count(slot) == 1
+            && slot.segment.get().is_none_or(|segment| Arc::strong_count(segment) == 1)
+    }
 }
 
 /// The archive at one catalog version, for one request.
@@ -53,10 +108,21 @@ impl View<'_> {
         &self.generation().schema
     }
 
-    /// The periods in which the query can match.
+    /// The periods in which the query can match. It opens none of them.
+    pub(super) fn periods_for(&self, query: &Query) -> Vec<Period> {
+        let all: BTreeSet<Period> = self.generation().segments.iter().map(|it| it.period).collect();
+        let can_match = |period: &Period| {
+            let seconds = period.seconds(self.schema().period);
+            let mut queries = self.case.iter().map(|case| case.query()).chain([query]);
+            queries.all(|query| may_match(query, seconds.as_ref()))
+        };
+        all.into_iter().filter(can_match).collect()
+    }
+
+    /// The same, all open in this process at once.
     pub(super) fn periods(&self, query: &Query) -> Result<Vec<PeriodSegments>, SearchError> {
-        let length = self.schema().period;
-        self.periods_where(|period| may_match(query, period.seconds(length).as_ref()))
+        let periods = self.periods_for(query);
+        self.periods_where(|period| periods.binary_search(&period).is_ok())
     }
 
     pub(super) fn periods_where(
@@ -68,35 +134,68 @@ impl View<'_> {
             self.case.as_ref().is_none_or(|case| may_match(case.query(), seconds().as_ref()))
         };
         let files = self.generation().segments.iter();
-        let files = files.filter(|file| is_wanted(file.period) && is_in_case(file.period));
-        let mut kept = self.searcher.segments.lock().unwrap_or_else(PoisonError::into_inner);
-        if self.searcher.version.fetch_max(self.catalog.version.0, Ordering::Relaxed)
-            < self.catalog.version.0
-        {
-            let in_use: HashSet<FileId> =
-                self.generation().segments.iter().map(|it| it.id).collect();
-            kept.retain(|id, _| in_use.contains(id));
-            self.searcher.threads.keep_only(|id| in_use.contains(id));
-        }
-        let slots: Vec<_> =
-            files.map(|file| (file, kept.entry(file.id).or_default().clone())).collect();
-        drop(kept);
-        let closed: Vec<_> =
-            slots.iter().filter(|(_, slot)| slot.segment.get().is_none()).collect();
-        closed.into_par_iter().try_for_each(|(file, slot)| self.open(file, slot).map(drop))?;
+        let files: Vec<_> =
+            files.filter(|file| is_wanted(file.period) && is_in_case(file.period)).collect();
         let mut periods: BTreeMap<Period, PeriodSegments> = BTreeMap::new();
-        for (file, slot) in slots {
-            periods.entry(file.period).or_default().push(self.open(file, &slot)?);
+        for segment in self.open(&files)? {
+            periods.entry(segment.period).or_default().push(segment);
         }
         Ok(periods.into_values().collect())
     }
 
-    fn open(&self, file: &SegmentFile, slot: &Slot) -> Result<Arc<Segment>, ArchiveError> {
-        let _opening = slot.opening.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(segment) = slot.segment.get() {
-            return Ok(segment.clone());
+    pub(super) fn open(&self, files: &[&SegmentFile]) -> Result<Vec<Arc<Segment>>, SearchError> {
+        self.close_replaced();
+        let now = self.searcher.clock.fetch_add(1, Ordering::Relaxed);
+        let mut kept = self.searcher.slots();
+        let slots: Vec<Arc<Slot>> = (files.iter())
+            .map(|file| kept.entry(file.id).or_insert_with(|| Slot::new(file)).clone())
+            .collect();
+        drop(kept);
+        slots.iter().for_each(|slot| slot.last_used.store(now, Ordering::Relaxed));
+        let closed: Vec<_> = slots.iter().filter(|slot| slot.segment.get().is_none()).collect();
+        if !closed.is_empty() {
+            self.close_excess();
+            closed.into_par_iter().try_for_each(|slot| slot.open(self.archive).map(drop))?;
         }
-        let segment = Segment::load(self.archive, file)?;
-        Ok(slot.segment.get_or_init(|| Arc::new(segment)).clone())
+        Ok(slots.iter().map(|slot| slot.open(self.archive)).collect::<Result<_, _>>()?)
+    }
+
+    pub(super) fn close_replaced(&self) {
+        let version = self.catalog.version.0;
+        if self.searcher.version.fetch_max(version, Ordering::Relaxed) >= version {
+            return;
+        }
+        let in_use: HashSet<FileId> = self.generation().segments.iter().map(|it| it.id).collect();
+        let replaced: Vec<_> =
+            self.searcher.slots().extract_if(|id, _| !in_use.contains(id)).collect();
+        self.searcher.threads.keep_only(|id| in_use.contains(id));
+        for (_, slot) in replaced.iter().filter(|_| self.searcher.is_bounded) {
+            self.archive.cache().discard(&slot.file);
+        }
+    }
+
+    /// Closes the idle segments that were used longest ago, until the rest fit. Their copies go
+    /// too, or the cache would make room by deleting open ones, which frees nothing.
+    pub(super) fn close_excess(&self) {
+        if !self.searcher.is_bounded {
+            return;
+        }
+        let (cache, mut kept) = (self.archive.cache(), self.searcher.slots());
+        let mut bytes: u64 = kept.values().map(|slot| slot.file.bytes).sum();
+        if bytes <= cache.max_bytes {
+            return;
+        }
+        let idle = kept.values().filter(|slot| Slot::is_idle(slot));
+        let mut idle: Vec<_> =
+            idle.map(|slot| (slot.last_used.load(Ordering::Relaxed), slot.file.id)).collect();
+        idle.sort_unstable();
+        for (_, id) in idle {
+            if bytes > cache.max_bytes
+                && let Some(slot) = kept.remove(&id)
+            {
+                bytes -= slot.file.bytes;
+                cache.discard(&slot.file);
+            }
+        }
     }
 }

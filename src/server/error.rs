@@ -108,6 +108,9 @@ impl From<ServiceError> for HttpError {
             ServiceError::Throttled { .. } => {
                 Self::new(StatusCode::TOO_MANY_REQUESTS, sentence(&error))
             }
+            ServiceError::NoSearcher(_) => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, sentence(&error))
+            }
             // Not a 5xx, which clients repeat: the same query would fail again.
             ServiceError::Stopped(_) => {
                 Self::new(StatusCode::UNPROCESSABLE_ENTITY, sentence(&error))

@@ -111,9 +111,19 @@ pub async fn observe(
 )]
 pub async fn metrics(visit: Visit, _: NoInput) -> Result<Response, HttpError> {
     let vitals = visit.call(|service, caller| service.vitals(caller)).await?;
+    exposition(&registry(&visit.app.metrics, vitals))
+}
+
+pub fn exposition(registry: &Registry) -> Result<Response, HttpError> {
     let mut text = String::new();
-    encode(&mut text, &registry(&visit.app.metrics, vitals)).map_err(HttpError::internal)?;
+    encode(&mut text, registry).map_err(HttpError::internal)?;
     Ok(([(CONTENT_TYPE, OPEN_METRICS)], text).into_response())
+}
+
+pub fn register_open_segments(registry: &mut Registry, (count, bytes): (u64, u64)) {
+    let help = "Segments that this process has open";
+    registry.register("open_segments", help, ConstGauge::new(count as i64));
+    registry.register("open_segment_bytes", "Their size", ConstGauge::new(bytes as i64));
 }
 
 fn registry(metrics: &Metrics, vitals: Vitals) -> Registry {
@@ -141,6 +151,12 @@ fn registry(metrics: &Metrics, vitals: Vitals) -> Registry {
     ] {
         registry.register(name, help, ConstGauge::new(value as i64));
     }
+    register_open_segments(&mut registry, vitals.open_segments);
+    let searchers = Family::<Labels, Gauge>::default();
+    for (url, is_up) in vitals.searchers {
+        searchers.get_or_create(&vec![("searcher", url)]).set(is_up.into());
+    }
+    registry.register("searcher_up", "Whether a searcher is given its periods", searchers);
     let jobs = Family::<[(&str, &str); 2], Gauge>::default();
     for (kind, state, count) in vitals.jobs {
         jobs.get_or_create(&[("kind", kind.name()), ("state", state.name())]).set(count as i64);

@@ -14,6 +14,7 @@ mod metrics;
 mod pages;
 mod peer;
 mod ranges;
+mod searcher;
 mod solr;
 mod tls;
 mod turns;
@@ -22,5 +23,7 @@ mod visit;
 mod warnings;
 
 pub use access::Access;
+pub use daemon::origin;
 pub use listen::{Server, Settings};
+pub use searcher::{SearcherSettings, serve_searcher};
 pub use tls::Tls;

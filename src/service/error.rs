@@ -35,6 +35,9 @@ pub enum ServiceError {
     /// A limit, the time, or a caller that has gone.
     #[error(transparent)]
     Stopped(Stop),
+    /// With what each searcher did instead.
+    #[error("no searcher can answer, so nothing was searched ({0})")]
+    NoSearcher(String),
     /// It made sense, and the state of the archive does not allow it.
     #[error("{0}")]
     Refused(String),
@@ -68,6 +71,7 @@ impl From<SearchError> for ServiceError {
             SearchError::Archive(error) => Self::Archive(error),
             SearchError::Stopped(Stop::Invalid(reason)) => Self::Invalid(reason),
             SearchError::Stopped(stop) => Self::Stopped(stop),
+            SearchError::NoSearcher(reasons) => Self::NoSearcher(reasons),
         }
     }
 }

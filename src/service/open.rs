@@ -10,7 +10,7 @@ use crate::export::BlockCache;
 use crate::extract::Extractor;
 use crate::review::{Database, DatabaseUrl, Key, audit};
 use crate::schema::{DEFAULT_SCHEMA, Schema};
-use crate::search::{Boundary, Searcher};
+use crate::search::{Boundary, Fleet, Searcher, Station};
 use crate::storage::{Location, Storage};
 
 /// Where an archive is, whether or not it exists yet.
@@ -20,6 +20,15 @@ pub struct Site {
     pub archive: Location,
     pub cache: Cache,
     pub database: DatabaseUrl,
+}
+
+impl Site {
+    /// A searcher needs no database: access and audit are the front server's.
+    pub fn open_station(&self) -> Result<Station, ServiceError> {
+        let archive =
+            Archive::open(self.storage.clone(), self.archive.clone(), self.cache.clone())?;
+        Ok(Station::new(archive))
+    }
 }
 
 /// Every operation on one archive. All of them block, and any number may run at once.
@@ -54,6 +63,10 @@ impl Service {
             logins: Logins::default(),
             boundaries: Mutex::default(),
         })
+    }
+
+    pub fn use_searchers(&mut self, fleet: Fleet) {
+        self.searcher = Searcher::in_front_of(fleet);
     }
 
     /// It is created on first use, so an archive that is only searched needs none.

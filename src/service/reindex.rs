@@ -198,7 +198,9 @@ impl Service {
                 {
                     Ok(ids) => *hits = Some(ids),
                     Err(
-                        error @ (ServiceError::Archive(_) | ServiceError::Stopped(Stop::Cancelled)),
+                        error @ (ServiceError::Archive(_)
+                        | ServiceError::NoSearcher(_)
+                        | ServiceError::Stopped(Stop::Cancelled)),
                     ) => return Err(error),
                     Err(error) => errors.push(format!("generation {}: {error}", generation.number)),
                 }

@@ -185,6 +185,7 @@ fn read_term(
         Err(
             error @ (ServiceError::Stopped(Stop::Cancelled)
             | ServiceError::Archive(_)
+            | ServiceError::NoSearcher(_)
             | ServiceError::Database(_)),
         ) => Err(error),
         Err(error) => Ok((TermRow { error: Some(error.to_string()), ..row }, None)),

@@ -14,6 +14,10 @@ pub struct Vitals {
     pub segment_bytes: u64,
     pub segments: u64,
     pub catalog_version: u64,
+    /// How many this process has open, and their bytes.
+    pub open_segments: (u64, u64),
+    /// Each with whether it is given its periods.
+    pub searchers: Vec<(String, bool)>,
     pub jobs: Vec<(JobKind, JobState, u64)>,
 }
 
@@ -38,6 +42,8 @@ impl Service {
             segment_bytes: segments.iter().map(|segment| segment.bytes).sum(),
             segments: segments.len() as u64,
             catalog_version: catalog.version.0,
+            open_segments: self.searcher.open_segments(),
+            searchers: self.searcher.fleet().map(|fleet| fleet.states()).unwrap_or_default(),
             jobs: self.review()?.read(jobs::count_by_state)?,
         })
     }

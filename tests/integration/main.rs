@@ -1,5 +1,6 @@
 //! Tests that run the built program.
 
+pub mod fleet;
 pub mod hadoop;
 pub mod outlook_files;
 pub mod postgres_server;

@@ -1,11 +1,13 @@
 //! The fields of a message as Solr's clients see it: one document, with its attachments.
 
+use serde::{Deserialize, Serialize};
+
 use crate::query::error::cite;
 use crate::query::fields::Field;
 use crate::query::{Role, TextField, ValueField};
 use crate::schema::{FieldKind, FieldName, Schema, closest};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum MailField {
     Text(TextField),
     Value(ValueField),

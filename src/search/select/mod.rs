@@ -8,6 +8,12 @@ mod rows;
 mod sorting;
 mod values;
 
+pub(super) use matches::CountMatches;
+pub(super) use numbers::CountIntervals;
+pub(super) use rows::ReadRows;
+pub(super) use sorting::PickFirst;
+pub(super) use values::{CountColumn, CountValues};
+
 pub use matches::Matches;
 pub use numbers::Interval;
 pub use passages::PassageRequest;
@@ -16,7 +22,7 @@ pub use sorting::{Order, Position, SortBy, is_sortable};
 pub use values::{ValueChoice, ValueCounts, is_countable};
 
 /// One value of a field. A time is a number of Unix seconds.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Datum {
     Number(crate::schema::Decimal),
     Text(String),

@@ -2,15 +2,18 @@
 
 use std::io;
 use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::Matches;
-use super::matches::unreadable;
+use super::matches::{Filter, unreadable};
 use crate::index::{DocSet, Segment};
 use crate::query::solr::MailField;
 use crate::schema::Decimal;
 use crate::search::SearchError;
+use crate::search::task::{Share, Task};
 
 pub type Interval = (Bound<Decimal>, Bound<Decimal>);
 
@@ -21,8 +24,29 @@ impl Matches<'_> {
         field: &MailField,
         intervals: &[Interval],
     ) -> Result<Vec<u64>, SearchError> {
-        let read = |segment: &std::sync::Arc<Segment>, hits: &DocSet| {
-            let meter = self.view.budget.meter();
+        let (filter, field) = (self.filter.clone(), field.clone());
+        let mut counts =
+            self.scatter(&CountIntervals { filter, field, intervals: intervals.into() })?;
+        counts.resize(intervals.len(), 0);
+        Ok(counts)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CountIntervals {
+    filter: Arc<Filter>,
+    field: MailField,
+    intervals: Vec<Interval>,
+}
+
+impl Task for CountIntervals {
+    const NAME: &'static str = "select-intervals";
+    type Answer = Vec<u64>;
+
+    fn run(&self, share: &Share) -> Result<Vec<u64>, SearchError> {
+        let Self { filter, field, intervals } = self;
+        filter.fold(self, share, |segment, hits| {
+            let meter = share.view.budget.meter();
             let (mut single, mut several) = (Vec::new(), Vec::new());
             for_each_hit(segment, field, hits, |numbers| match numbers {
                 [] => {}
@@ -41,14 +65,17 @@ impl Matches<'_> {
                 counts.push((within + others.count()) as u64);
             }
             Ok(counts)
-        };
-        let mut counts = self.fold(read, |mut sums: Vec<u64>, more| {
-            sums.resize(intervals.len(), 0);
-            sums.iter_mut().zip(more).for_each(|(sum, count)| *sum += count);
-            sums
-        })?;
-        counts.resize(intervals.len(), 0);
-        Ok(counts)
+        })
+    }
+
+    fn merge(&self, mut sums: Vec<u64>, more: Vec<u64>) -> Vec<u64> {
+        sums.resize(self.intervals.len(), 0);
+        sums.iter_mut().zip(more).for_each(|(sum, count)| *sum += count);
+        sums
+    }
+
+    fn is_portable(&self) -> bool {
+        self.filter.is_portable()
     }
 }
 

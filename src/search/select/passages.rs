@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::query::solr::MailField;
 use crate::search::highlight::{Marks, fragments, marks};
 use crate::search::plan::TextClause;
 use crate::search::{Budget, Fragment, Mark, Stop};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct PassageRequest {
     pub field: MailField,
     pub most: usize,

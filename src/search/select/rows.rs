@@ -4,34 +4,38 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::passages::opening;
 use super::sorting::Placed;
 use super::{Datum, Matches, PassageRequest, numbers};
 use crate::archive::Fetcher;
-use crate::index::{Outline, Store};
+use crate::index::{Outline, Segment, Store};
 use crate::mail::Message;
 use crate::model::{Address, DocumentId};
 use crate::query::solr::MailField;
 use crate::query::{Pattern, Query, Role, Term, TextField, ValueField};
+use crate::schema::Schema;
 use crate::search::error::Fault;
 use crate::search::plan::{Plan, TextClause};
-use crate::search::{Fragment, SearchError, Stop, View};
+use crate::search::related::Sought;
+use crate::search::task::{Numbered, Share, Spot, Task, joined};
+use crate::search::{Fragment, Scope, SearchError, Stop, View};
 use crate::text::fold_value;
 
 /// A page is held in memory.
 const MOST_PAGE_BYTES: usize = 256 << 20;
 /// What a value takes beside its text.
 const VALUE_BYTES: usize = 100;
-const ROWS_PER_TASK: usize = 64;
+const ROWS_PER_BATCH: usize = 64;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct RowRequest {
     pub fields: Vec<MailField>,
     pub passages: Vec<PassageRequest>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Row {
     pub id: DocumentId,
     pub score: f32,
@@ -66,60 +70,94 @@ impl Matches<'_> {
         request: &RowRequest,
         marked: &Query,
     ) -> Result<Vec<Row>, SearchError> {
-        let plan = self.plan(if request.passages.is_empty() { &Query::All } else { marked })?;
-        let clauses = request.passages.iter().map(|it| self.clauses_for(it, &plan));
-        let (clauses, bytes) = (clauses.collect::<Result<Vec<_>, _>>()?, AtomicUsize::new(0));
-        let read = |task: &[(usize, &Placed)]| {
-            let segment = &task[0].1.segment;
-            let store = segment.store().map_err(|error| segment.damaged(error))?;
-            let mut fetcher = Fetcher::new(self.view.archive, &self.view.catalog);
-            let row = |(number, placed): &(usize, &Placed)| {
-                let (view, store, fetcher) = (self.view, &store, &mut fetcher);
-                let mut reader =
-                    Reader { view, placed, store, fetcher, stored: None, original: None };
-                let row = reader.row(request, &clauses).map_err(|fault| fault.within(segment))?;
-                if bytes.fetch_add(row.bytes(), Ordering::Relaxed) > MOST_PAGE_BYTES {
-                    let reason = format!(
-                        "the page holds over {} MiB; ask for fewer rows or fields",
-                        MOST_PAGE_BYTES >> 20
-                    );
-                    return Err(Stop::Invalid(reason).into());
-                }
-                Ok((*number, row))
-            };
-            task.iter().map(row).collect()
+        let marked = if request.passages.is_empty() { &Query::All } else { marked };
+        let task = ReadRows {
+            page: page.iter().map(|placed| (placed.spot, placed.score)).collect(),
+            request: request.clone(),
+            marked: Sought::words(marked, Scope::Message, self.view.schema())?,
         };
-        let mut wanted: Vec<(usize, &Placed)> = page.iter().enumerate().collect();
-        wanted.sort_by_key(|(_, it)| (Arc::as_ptr(&it.segment), it.doc));
-        let segments = wanted.chunk_by(|(_, a), (_, b)| Arc::ptr_eq(&a.segment, &b.segment));
-        let tasks: Vec<_> = segments.flat_map(|it| it.chunks(ROWS_PER_TASK)).collect();
-        let rows = tasks.into_par_iter().map(read).collect::<Result<Vec<Vec<_>>, SearchError>>()?;
-        let mut rows: Vec<(usize, Row)> = rows.into_iter().flatten().collect();
-        rows.sort_unstable_by_key(|(number, _)| *number);
-        Ok(rows.into_iter().map(|(_, row)| row).collect())
+        let rows = self.view.scatter_to(&task, page.iter().map(|placed| placed.spot))?;
+        check_size(rows.iter().map(Row::bytes).sum())?;
+        Ok(rows)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ReadRows {
+    /// Each message with its score.
+    page: Vec<(Spot, f32)>,
+    request: RowRequest,
+    marked: Arc<Sought>,
+}
+
+impl Task for ReadRows {
+    const NAME: &'static str = "select-rows";
+    type Answer = Numbered<Row>;
+
+    fn run(&self, share: &Share) -> Result<Self::Answer, SearchError> {
+        let (view, request) = (share.view, &self.request);
+        let plan = self.marked.plan(view.schema())?;
+        let clauses = request.passages.iter().map(|it| clauses_for(it, plan, view.schema()));
+        let (clauses, bytes) = (clauses.collect::<Result<Vec<_>, _>>()?, AtomicUsize::new(0));
+        let read = |segment: &Segment, batch: &[&(Spot, f32)]| -> Result<Vec<Row>, SearchError> {
+            let store = segment.store().map_err(|error| segment.damaged(error))?;
+            let (mut fetcher, mut rows) = (Fetcher::new(view.archive, &view.catalog), Vec::new());
+            for (spot, score) in batch.iter().copied() {
+                let (doc, score, store, fetcher) = (spot.doc, *score, &store, &mut fetcher);
+                let mut reader = Reader {
+                    view,
+                    segment,
+                    doc,
+                    score,
+                    store,
+                    fetcher,
+                    stored: None,
+                    original: None,
+                };
+                let row = reader.row(request, &clauses).map_err(|fault| fault.within(segment))?;
+                check_size(bytes.fetch_add(row.bytes(), Ordering::Relaxed) + row.bytes())?;
+                rows.push(row);
+            }
+            Ok(rows)
+        };
+        share.at_spots(&self.page, |(spot, _)| *spot, ROWS_PER_BATCH, read)
     }
 
-    fn clauses_for<'p>(
-        &self,
-        request: &PassageRequest,
-        plan: &'p Plan,
-    ) -> Result<Vec<&'p TextClause>, SearchError> {
-        let wanted = plan.clauses.iter().filter(|clause| clause.is_wanted);
-        let field = match &request.field {
-            _ if !request.needs_own_clause => return Ok(wanted.collect()),
-            MailField::Text(field) => field.clone(),
-            _ => return Ok(Vec::new()),
-        };
-        let own = self.plan(&Query::Text(field, Pattern::Word(Term::Exact(String::new()))))?;
-        let own = &own.clauses[0].targets;
-        let searches_it = |clause: &&TextClause| {
-            clause
-                .targets
-                .iter()
-                .any(|it| own.iter().any(|own| own.field == it.field && own.prefix == it.prefix))
-        };
-        Ok(wanted.filter(searches_it).collect())
+    fn merge(&self, one: Self::Answer, other: Self::Answer) -> Self::Answer {
+        joined(one, other)
     }
+}
+
+fn check_size(bytes: usize) -> Result<(), Stop> {
+    if bytes > MOST_PAGE_BYTES {
+        let most = MOST_PAGE_BYTES >> 20;
+        let reason = format!("the page holds over {most} MiB; ask for fewer rows or fields");
+        return Err(Stop::Invalid(reason));
+    }
+    Ok(())
+}
+
+fn clauses_for<'p>(
+    request: &PassageRequest,
+    plan: &'p Plan,
+    schema: &Schema,
+) -> Result<Vec<&'p TextClause>, Stop> {
+    let wanted = plan.clauses.iter().filter(|clause| clause.is_wanted);
+    let field = match &request.field {
+        _ if !request.needs_own_clause => return Ok(wanted.collect()),
+        MailField::Text(field) => field.clone(),
+        _ => return Ok(Vec::new()),
+    };
+    let own = Query::Text(field, Pattern::Word(Term::Exact(String::new())));
+    let own = Plan::new(&own, Scope::Message, schema)?;
+    let own = &own.clauses[0].targets;
+    let searches_it = |clause: &&TextClause| {
+        clause
+            .targets
+            .iter()
+            .any(|it| own.iter().any(|own| own.field == it.field && own.prefix == it.prefix))
+    };
+    Ok(wanted.filter(searches_it).collect())
 }
 
 impl Row {
@@ -136,7 +174,9 @@ impl Row {
 /// Reads the store and the shard only if a field needs them.
 struct Reader<'a, 'f> {
     view: &'a View<'a>,
-    placed: &'a Placed,
+    segment: &'a Segment,
+    doc: u32,
+    score: f32,
     store: &'a Store,
     fetcher: &'a mut Fetcher<'f>,
     stored: Option<(Outline, Vec<String>)>,
@@ -157,17 +197,17 @@ impl Reader<'_, '_> {
             }
             passages.push(found);
         }
-        Ok(Row { id: self.id(), score: self.placed.score, values, passages })
+        Ok(Row { id: self.id(), score: self.score, values, passages })
     }
 
     fn id(&self) -> DocumentId {
-        self.placed.segment.message_id(self.placed.doc)
+        self.segment.message_id(self.doc)
     }
 
     fn stored(&mut self) -> io::Result<&(Outline, Vec<String>)> {
         Ok(match &mut self.stored {
             Some(stored) => stored,
-            none => none.insert(self.store.message(self.placed.doc)?),
+            none => none.insert(self.store.message(self.doc)?),
         })
     }
 
@@ -189,10 +229,10 @@ impl Reader<'_, '_> {
     }
 
     fn values(&mut self, field: &MailField) -> Result<Vec<Datum>, Fault> {
-        let Placed { segment, doc, .. } = self.placed;
+        let (segment, doc) = (self.segment, self.doc);
         Ok(match field {
             MailField::Sent | MailField::Size => {
-                Vec::from_iter(numbers::built_in(segment, field, *doc).map(Datum::Number))
+                Vec::from_iter(numbers::built_in(segment, field, doc).map(Datum::Number))
             }
             MailField::Number(_) | MailField::Time(_) => {
                 let number = |shown: String| numbers::of_shown(&shown).map(Datum::Number);
@@ -215,7 +255,7 @@ impl Reader<'_, '_> {
             }
             MailField::Text(TextField::Body) => self.stored()?.1.clone(),
             MailField::Text(TextField::Attachment) => {
-                let attachments = self.placed.segment.family_of(self.placed.doc).skip(1);
+                let attachments = self.segment.family_of(self.doc).skip(1);
                 let each = attachments.map(|doc| Ok(self.store.attachment_texts(doc)?.join("\n")));
                 each.collect::<io::Result<_>>()?
             }

@@ -2,25 +2,25 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::matches::Filter;
 use super::values::{Source, for_each_term};
 use super::{Matches, numbers};
 use crate::index::{DocSet, Segment};
-use crate::model::{DocumentId, FileId};
+use crate::model::DocumentId;
 use crate::query::solr::MailField;
 use crate::query::{Query, TextField, ValueField};
 use crate::schema::Decimal;
-use crate::search::SearchError;
-use crate::search::bm25::{self, Statistics, Weights};
 use crate::search::budget::Meter;
 use crate::search::error::Fault;
-use crate::search::evaluate::{Evaluation, KnownTerms};
-use crate::search::plan::Plan;
+use crate::search::evaluate::Evaluation;
+use crate::search::related::Sought;
+use crate::search::scoring::Scoring;
+use crate::search::task::{Share, Spot, Task};
+use crate::search::{Scope, SearchError};
 use crate::text::fold_value;
 
 /// Texts are ordered by this much of their start, which a cursor has to hold.
@@ -28,7 +28,7 @@ const LONGEST_KEY: usize = 200;
 const BY_ID: MailField = MailField::Value(ValueField::Id);
 const BY_SUBJECT: MailField = MailField::Text(TextField::Subject);
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum SortBy {
     Score,
     /// By a message's lowest value, or its highest if descending. Those without one come last.
@@ -36,7 +36,7 @@ pub enum SortBy {
 }
 
 /// Each key with whether it descends. The id settles the last ties.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Order(pub Vec<(SortBy, bool)>);
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -52,10 +52,10 @@ enum Key<'a> {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Position(Vec<Option<Key<'static>>>, DocumentId);
 
+#[derive(Serialize, Deserialize)]
 pub struct Placed {
     pub position: Position,
-    pub(super) segment: Arc<Segment>,
-    pub(super) doc: u32,
+    pub(super) spot: Spot,
     pub(super) score: f32,
 }
 
@@ -242,14 +242,8 @@ impl Keyed for Candidate<'_> {
     }
 }
 
-struct Scoring {
-    plan: Plan,
-    weights: Weights,
-    known: HashMap<FileId, KnownTerms>,
-}
-
 /// The first messages of an order, and the highest score of all.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct First {
     pub placed: Vec<Placed>,
     pub best_score: f32,
@@ -265,89 +259,103 @@ impl Matches<'_> {
         scored: Option<&Query>,
     ) -> Result<First, SearchError> {
         let scoring = scored.map(|query| self.scoring(query)).transpose()?.flatten();
-        let by_position = |a: &Placed, b: &Placed| order.compare(&a.position, &b.position);
-        // Cuts a list that has grown to twice the count, and leaves its last at the end.
-        let cut = |placed: &mut Vec<Placed>| {
-            let is_long = count > 0 && placed.len() / 2 >= count;
-            if is_long {
-                placed.select_nth_unstable_by(count - 1, by_position);
-                placed.truncate(count);
-            }
-            is_long
-        };
-        let read = |segment: &Arc<Segment>, hits: &DocSet| {
-            let meter = self.view.budget.meter();
-            let columns = order.0.iter().map(|key| Column::of(key, segment, hits, &meter));
-            let columns = columns.collect::<Result<Vec<_>, _>>()?;
-            let scores = scoring.as_ref().map(|it| self.scores(it, segment, hits)).transpose();
-            let scores = scores.map_err(|error| Fault::Elsewhere(error.into()))?;
-            let (mut first, mut is_cut) = (First::default(), false);
-            for doc in hits.iter() {
-                let score =
-                    scores.as_ref().map_or(1.0, |it| it.get(doc as usize).copied().unwrap_or(0.0));
-                first.best_score = first.best_score.max(score);
-                let it = Candidate { segment, columns: &columns, doc, score };
-                let is_beyond =
-                    is_cut && order.compare(&it, &first.placed[count - 1].position).is_gt();
-                if count == 0
-                    || is_beyond
-                    || after.is_some_and(|after| order.compare(&it, after).is_le())
-                {
-                    continue;
-                }
-                let keys = (0..columns.len()).map(|place| it.key(place).map(Key::into_owned));
-                let position = Position(keys.collect(), it.id());
-                first.placed.push(Placed { position, segment: segment.clone(), doc, score });
-                is_cut |= cut(&mut first.placed);
-            }
-            Ok(first)
-        };
-        let mut first = self.fold(read, |mut all: First, more| {
-            all.best_score = all.best_score.max(more.best_score);
-            all.placed.extend(more.placed);
-            cut(&mut all.placed);
-            all
-        })?;
-        first.placed.sort_unstable_by(by_position);
+        let (filter, order, after) = (self.filter.clone(), order.clone(), after.cloned());
+        let task = PickFirst { filter, count, order, after, scoring };
+        let mut first = self.scatter(&task)?;
+        first.placed.sort_unstable_by(|a, b| task.order.compare(&a.position, &b.position));
         first.placed.truncate(count);
         Ok(first)
     }
 
     /// The statistics are of all mail within the query's own dates, so that no filter moves a score.
-    fn scoring(&self, query: &Query) -> Result<Option<Scoring>, SearchError> {
-        let (plan, view) = (self.plan(query)?, self.view);
-        if self.parts.is_empty() || !plan.clauses.iter().any(|clause| clause.is_wanted) {
+    fn scoring(&self, query: &Query) -> Result<Option<(Arc<Sought>, Scoring)>, SearchError> {
+        let Self { view, visibility, .. } = *self;
+        let sought = view.seek(query, Scope::Message, visibility)?;
+        let has_words = sought.plan(view.schema())?.clauses.iter().any(|clause| clause.is_wanted);
+        if self.count() == 0 || !has_words {
             return Ok(None);
         }
-        let measure = |segment: &Arc<Segment>| {
-            let evaluation = Evaluation { plan: &plan, segment, budget: &view.budget };
-            let measured = Statistics::of(evaluation, &view.visible(self.visibility, segment)?);
-            Ok((segment.id, measured.map_err(|fault| fault.within(segment))?))
-        };
-        let segments = view.periods(query)?.concat();
-        let (mut sum, mut known) = (Statistics::empty(&plan), HashMap::new());
-        for (id, (statistics, terms)) in
-            segments.par_iter().map(measure).collect::<Result<Vec<_>, SearchError>>()?
-        {
-            sum.add(&statistics);
-            known.insert(id, terms);
+        let scoring = view.scoring(&sought, visibility, &view.periods_for(query))?;
+        Ok(Some((sought, scoring)))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PickFirst {
+    filter: Arc<Filter>,
+    count: usize,
+    order: Order,
+    after: Option<Position>,
+    scoring: Option<(Arc<Sought>, Scoring)>,
+}
+
+impl Task for PickFirst {
+    const NAME: &'static str = "select-first";
+    type Answer = First;
+
+    fn run(&self, share: &Share) -> Result<First, SearchError> {
+        self.filter.fold(self, share, |segment, hits| self.in_segment(share, segment, hits))
+    }
+
+    fn merge(&self, mut all: First, more: First) -> First {
+        all.best_score = all.best_score.max(more.best_score);
+        all.placed.extend(more.placed);
+        self.cut(&mut all.placed);
+        all
+    }
+
+    fn is_portable(&self) -> bool {
+        self.filter.is_portable() && self.scoring.as_ref().is_none_or(|(it, _)| it.is_portable())
+    }
+}
+
+impl PickFirst {
+    fn in_segment(&self, share: &Share, segment: &Segment, hits: &DocSet) -> Result<First, Fault> {
+        let (count, order, meter) = (self.count, &self.order, share.view.budget.meter());
+        let columns = order.0.iter().map(|key| Column::of(key, segment, hits, &meter));
+        let columns = columns.collect::<Result<Vec<_>, _>>()?;
+        let scores = self.scores(share, segment, hits).map_err(|it| Fault::Elsewhere(it.into()))?;
+        let (mut first, mut is_cut) = (First::default(), false);
+        for doc in hits.iter() {
+            let score =
+                scores.as_ref().map_or(1.0, |it| it.get(doc as usize).copied().unwrap_or(0.0));
+            first.best_score = first.best_score.max(score);
+            let it = Candidate { segment, columns: &columns, doc, score };
+            let is_beyond = is_cut && order.compare(&it, &first.placed[count - 1].position).is_gt();
+            if count == 0
+                || is_beyond
+                || self.after.as_ref().is_some_and(|after| order.compare(&it, after).is_le())
+            {
+                continue;
+            }
+            let keys = (0..columns.len()).map(|place| it.key(place).map(Key::into_owned));
+            let position = Position(keys.collect(), it.id());
+            first.placed.push(Placed { position, spot: Spot::new(segment, doc), score });
+            is_cut |= self.cut(&mut first.placed);
         }
-        Ok(Some(Scoring { weights: sum.weights(&plan), plan, known }))
+        Ok(first)
+    }
+
+    /// Cuts a list that has grown to twice the count, and leaves its last at the end.
+    fn cut(&self, placed: &mut Vec<Placed>) -> bool {
+        let is_long = self.count > 0 && placed.len() / 2 >= self.count;
+        if is_long {
+            let by_position = |a: &Placed, b: &Placed| self.order.compare(&a.position, &b.position);
+            placed.select_nth_unstable_by(self.count - 1, by_position);
+            placed.truncate(self.count);
+        }
+        is_long
     }
 
     fn scores(
         &self,
-        scoring: &Scoring,
-        segment: &Arc<Segment>,
+        share: &Share,
+        segment: &Segment,
         hits: &DocSet,
-    ) -> Result<Vec<f32>, SearchError> {
-        let evaluation = Evaluation { plan: &scoring.plan, segment, budget: &self.view.budget };
-        let known = scoring.known.get(&segment.id).map_or(&[][..], Vec::as_slice);
-        let (_, credits) = evaluation.credited(
-            &segment.with_families(hits.clone()),
-            Some(&scoring.weights),
-            known,
-        )?;
-        Ok(bm25::scores(&scoring.plan, segment, &credits))
+    ) -> Result<Option<Vec<f32>>, SearchError> {
+        let Some((sought, scoring)) = &self.scoring else { return Ok(None) };
+        let (plan, budget) = (sought.plan(share.view.schema())?, &share.view.budget);
+        let within = segment.with_families(hits.clone());
+        Ok(Some(scoring.scores(Evaluation { plan, segment, budget }, &within)?.1))
     }
 }

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use tantivy::postings::TermInfo;
 use tantivy::schema::IndexRecordOption;
 
+use super::matches::Filter;
 use super::{Datum, Matches, numbers};
 use crate::index::{DocSet, Facet, Segment, header_prefix};
 use crate::query::solr::MailField;
@@ -16,6 +18,7 @@ use crate::search::error::Fault;
 use crate::search::facets::FacetCounter;
 use crate::search::lookup::Lookup;
 use crate::search::plan::kinds_of;
+use crate::search::task::{Share, Task};
 use crate::search::{FacetRequest, Scope, SearchError};
 use crate::text::fold_value;
 
@@ -87,8 +90,9 @@ pub fn is_countable(field: &MailField) -> bool {
     Source::of(field).is_some()
 }
 
-#[derive(Default)]
-struct Tally(BTreeMap<Datum, u64>, u64);
+/// The messages with each value, and those with none.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tally(#[serde(with = "crate::search::task::pairs")] BTreeMap<Datum, u64>, u64);
 
 impl Tally {
     fn merged(self, other: Self) -> Self {
@@ -147,48 +151,83 @@ impl Matches<'_> {
     }
 
     fn all_values(&self, field: &MailField) -> Result<ValueCounts, SearchError> {
-        let Tally(values, missing) = match Source::of(field) {
-            None => Tally(BTreeMap::new(), self.count()),
-            Some(Source::Column(facet)) => return self.column_values(facet),
-            Some(Source::Numbers) => {
-                self.fold(|segment, hits| number_tally(segment, field, hits), Tally::merged)?
-            }
-            Some(Source::Terms(words, prefixes)) => {
-                let read = |segment: &Arc<Segment>, hits: &DocSet| {
-                    let (mut values, mut lacking) = (BTreeMap::new(), hits.clone());
-                    for_each_term(
-                        segment,
-                        words,
-                        &prefixes,
-                        hits,
-                        &self.view.budget.meter(),
-                        |term, having| {
-                            having.iter().for_each(|doc| lacking.remove(*doc));
-                            values.insert(Datum::Text(term), having.len() as u64);
-                        },
-                    )?;
-                    Ok(Tally(values, lacking.count()))
-                };
-                self.fold(read, Tally::merged)?
-            }
-        };
+        let filter = self.filter.clone();
+        if let Some(Source::Column(facet)) = Source::of(field) {
+            let request =
+                FacetRequest { facets: vec![facet], limit: usize::MAX, ..Default::default() };
+            let task = CountColumn { filter, request };
+            let mut facets = self.scatter(&task)?.finish(&task.request).facets;
+            let counted = facets.remove(&facet).unwrap_or_default();
+            let values = counted.values.into_iter().map(|it| (Datum::Text(it.value), it.count));
+            return Ok(ValueCounts { values: values.collect(), missing: counted.missing });
+        }
+        let Tally(values, missing) = self.scatter(&CountValues { filter, field: field.clone() })?;
         Ok(ValueCounts { values: values.into_iter().collect(), missing })
     }
+}
 
-    fn column_values(&self, facet: Facet) -> Result<ValueCounts, SearchError> {
-        let request = FacetRequest { facets: vec![facet], limit: usize::MAX, ..Default::default() };
-        let read = |segment: &Arc<Segment>, hits: &DocSet| {
+#[derive(Serialize, Deserialize)]
+pub struct CountColumn {
+    filter: Arc<Filter>,
+    request: FacetRequest,
+}
+
+impl Task for CountColumn {
+    const NAME: &'static str = "select-column";
+    type Answer = FacetCounter;
+
+    fn run(&self, share: &Share) -> Result<FacetCounter, SearchError> {
+        self.filter.fold(self, share, |segment, hits| {
             let mut counter = FacetCounter::default();
-            counter.count(&request, self.view.schema(), Scope::Message, segment, hits)?;
+            counter.count(&self.request, share.view.schema(), Scope::Message, segment, hits)?;
             Ok(counter)
-        };
-        let counter = self.fold(read, |mut sum: FacetCounter, more| {
-            sum.add(more);
-            sum
-        })?;
-        let counted = counter.finish(&request).facets.remove(&facet).unwrap_or_default();
-        let values = counted.values.into_iter().map(|it| (Datum::Text(it.value), it.count));
-        Ok(ValueCounts { values: values.collect(), missing: counted.missing })
+        })
+    }
+
+    fn merge(&self, mut sum: FacetCounter, more: FacetCounter) -> FacetCounter {
+        sum.add(more);
+        sum
+    }
+
+    fn is_portable(&self) -> bool {
+        self.filter.is_portable()
+    }
+}
+
+/// For a field without a column.
+#[derive(Serialize, Deserialize)]
+pub struct CountValues {
+    filter: Arc<Filter>,
+    field: MailField,
+}
+
+impl Task for CountValues {
+    const NAME: &'static str = "select-values";
+    type Answer = Tally;
+
+    fn run(&self, share: &Share) -> Result<Tally, SearchError> {
+        let source = Source::of(&self.field);
+        self.filter.fold(self, share, |segment, hits| match &source {
+            Some(Source::Numbers) => number_tally(segment, &self.field, hits),
+            Some(Source::Terms(words, prefixes)) => {
+                let (mut values, mut lacking) = (BTreeMap::new(), hits.clone());
+                let meter = share.view.budget.meter();
+                for_each_term(segment, *words, prefixes, hits, &meter, |term, having| {
+                    having.iter().for_each(|doc| lacking.remove(*doc));
+                    values.insert(Datum::Text(term), having.len() as u64);
+                })?;
+                Ok(Tally(values, lacking.count()))
+            }
+            _ => Ok(Tally(BTreeMap::new(), hits.count())),
+        })
+    }
+
+    fn merge(&self, one: Tally, other: Tally) -> Tally {
+        one.merged(other)
+    }
+
+    fn is_portable(&self) -> bool {
+        self.filter.is_portable()
     }
 }
 

@@ -7,8 +7,9 @@ use std::sync::atomic::AtomicU32;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{headers, inference};
-use crate::index::{DocSet, Segment};
+use super::headers;
+use super::inference::{self, Directory, People};
+use crate::index::{DocSet, Handle, Segment, Topic};
 use crate::model::{DocumentId, FileId, Period};
 use crate::search::dedupe::{FamilyCopy, copies};
 use crate::search::searcher::PeriodSegments;
@@ -28,6 +29,21 @@ pub enum Link {
     ConversationIndex,
     /// Only its subject and participants.
     Inferred,
+}
+
+/// What decides threads, of all visible mail or of a part.
+pub trait Traces {
+    fn count(&self) -> Entry;
+    fn sent(&self, entry: Entry) -> Option<i64>;
+    fn topic(&self, entry: Entry) -> Topic;
+    /// [`handles_of`] all its copies.
+    fn handles(&self, entry: Entry) -> impl Iterator<Item = (Handle, u8)>;
+}
+
+/// Each with 0 if it is the message's own, 1 if it is its nearest ancestor's, and so on.
+pub fn handles_of(segment: &Segment, message: u32) -> impl Iterator<Item = (Handle, u8)> {
+    let own = segment.own_handles(message).map(|handle| (handle, 0));
+    own.chain(segment.ancestor_handles(message).zip(1..u8::MAX))
 }
 
 pub struct Entries {
@@ -69,10 +85,6 @@ impl Entries {
         Ok(Self { segments: all, by_document, copies: places, starts })
     }
 
-    pub fn count(&self) -> Entry {
-        self.starts.len() as Entry - 1
-    }
-
     /// The entry of a document's message, if it is visible.
     pub fn of(&self, segment: &Segment, doc: u32) -> Option<Entry> {
         let entry = self.by_document.get(&segment.id)?[segment.message_of(doc) as usize];
@@ -89,14 +101,29 @@ impl Entries {
         (&self.segments[segment as usize], doc)
     }
 
-    pub fn sent(&self, entry: Entry) -> Option<i64> {
+    pub fn id(&self, entry: Entry) -> DocumentId {
+        let (segment, doc) = self.first_copy(entry);
+        segment.id(doc)
+    }
+}
+
+impl Traces for Entries {
+    fn count(&self) -> Entry {
+        self.starts.len() as Entry - 1
+    }
+
+    fn sent(&self, entry: Entry) -> Option<i64> {
         let (segment, doc) = self.first_copy(entry);
         segment.sent(doc)
     }
 
-    pub fn id(&self, entry: Entry) -> DocumentId {
+    fn topic(&self, entry: Entry) -> Topic {
         let (segment, doc) = self.first_copy(entry);
-        segment.id(doc)
+        segment.topic(doc)
+    }
+
+    fn handles(&self, entry: Entry) -> impl Iterator<Item = (Handle, u8)> {
+        self.copies(entry).flat_map(|(segment, doc)| handles_of(segment, doc))
     }
 }
 
@@ -109,6 +136,30 @@ pub struct Ties {
 }
 
 impl Ties {
+    /// Each entry then points straight at the earliest of its thread.
+    pub fn of<T: Traces + ?Sized>(
+        traces: &T,
+        people: impl FnMut(Entry) -> Result<People, SearchError>,
+        budget: &Budget,
+    ) -> Result<Self, SearchError> {
+        let count = traces.count() as usize;
+        let mut ties = Self {
+            leaders: (0..traces.count()).collect(),
+            parents: vec![NO_ENTRY; count],
+            links: vec![None; count],
+        };
+        headers::tie(traces, &mut ties, budget)?;
+        inference::tie(traces, people, &mut ties, budget)?;
+        for entry in 0..count {
+            ties.leaders[entry] = ties.leaders[ties.leaders[entry] as usize];
+        }
+        Ok(ties)
+    }
+
+    pub fn are_joined(&self, one: Entry, other: Entry) -> bool {
+        self.leaders[one as usize] == self.leaders[other as usize]
+    }
+
     fn leader(&mut self, mut entry: Entry) -> Entry {
         while self.leaders[entry as usize] != entry {
             let above = self.leaders[self.leaders[entry as usize] as usize];
@@ -154,17 +205,12 @@ impl Threads {
         budget: &Budget,
     ) -> Result<Self, SearchError> {
         let entries = Entries::new(periods, budget)?;
-        let (all, count) = (0..entries.count(), entries.count() as usize);
-        let mut ties = Ties {
-            leaders: all.clone().collect(),
-            parents: vec![NO_ENTRY; count],
-            links: vec![None; count],
+        let (all, mut directory) = (0..entries.count(), Directory::default());
+        let people = |entry| {
+            let (segment, doc) = entries.first_copy(entry);
+            directory.people(segment, doc).map_err(|error| segment.damaged(error).into())
         };
-        headers::tie(&entries, &mut ties, budget)?;
-        inference::tie(&entries, &mut ties, budget)?;
-        for entry in 0..count {
-            ties.leaders[entry] = ties.leaders[ties.leaders[entry] as usize];
-        }
+        let ties = Ties::of(&entries, people, budget)?;
         let mut members: Vec<Entry> = all.clone().collect();
         members.sort_by_key(|entry| ties.leaders[*entry as usize]);
         Ok(Self { verdicts: all.map(|_| AtomicU32::default()).collect(), entries, ties, members })

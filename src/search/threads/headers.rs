@@ -1,6 +1,6 @@
 //! Joins the messages that bear or name the same Message-ID or conversation index.
 
-use super::graph::{Entries, Entry, Link, Ties};
+use super::graph::{Entry, Link, Ties, Traces};
 use crate::index::Handle;
 use crate::search::{Budget, SearchError};
 
@@ -18,24 +18,22 @@ struct Mention {
     distance: u8,
 }
 
-pub fn tie(entries: &Entries, ties: &mut Ties, budget: &Budget) -> Result<(), SearchError> {
+pub fn tie<T: Traces + ?Sized>(
+    entries: &T,
+    ties: &mut Ties,
+    budget: &Budget,
+) -> Result<(), SearchError> {
     let shares = u64::from(entries.count().div_ceil(ENTRIES_PER_SHARE).min(MOST_SHARES));
     let mut joiner = Joiner { entries, ties, nearest: vec![u8::MAX; entries.count() as usize] };
     let meter = budget.meter();
+    // Shares are ranges, so handles are settled in one order however much mail there is.
+    let share_of = |handle: Handle| ((handle.0 >> 32) * shares) >> 32;
     for share in 0..shares {
         let mut mentions = Vec::new();
         for entry in 0..entries.count() {
             meter.spend(1)?;
-            for (segment, doc) in entries.copies(entry) {
-                let own = segment.own_handles(doc).map(|handle| (handle, 0));
-                let handles = own.chain(segment.ancestor_handles(doc).zip(1..u8::MAX));
-                let wanted = handles.filter(|(handle, _)| (handle.0 >> 1) % shares == share);
-                mentions.extend(wanted.map(|(handle, distance)| Mention {
-                    handle,
-                    entry,
-                    distance,
-                }));
-            }
+            let wanted = entries.handles(entry).filter(|(handle, _)| share_of(*handle) == share);
+            mentions.extend(wanted.map(|(handle, distance)| Mention { handle, entry, distance }));
         }
         mentions.sort_unstable();
         mentions.dedup_by_key(|mention| (mention.handle, mention.entry));
@@ -47,14 +45,14 @@ pub fn tie(entries: &Entries, ties: &mut Ties, budget: &Budget) -> Result<(), Se
     Ok(())
 }
 
-struct Joiner<'a> {
-    entries: &'a Entries,
+struct Joiner<'a, T: ?Sized> {
+    entries: &'a T,
     ties: &'a mut Ties,
     /// For each entry, the distance of the parent found so far.
     nearest: Vec<u8>,
 }
 
-impl Joiner<'_> {
+impl<T: Traces + ?Sized> Joiner<'_, T> {
     /// Some mailers give many messages one Message-ID. An answer to it is then joined to the latest
     /// one with its subject.
     fn settle(&mut self, mentions: &mut [Mention]) {
@@ -99,8 +97,7 @@ impl Joiner<'_> {
     }
 
     fn topic(&self, entry: Entry) -> u64 {
-        let (segment, doc) = self.entries.first_copy(entry);
-        segment.topic(doc).key()
+        self.entries.topic(entry).key()
     }
 
     fn are_one_message(&self, one: Entry, other: Entry) -> bool {

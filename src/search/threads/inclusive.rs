@@ -8,10 +8,12 @@ use rustc_hash::FxBuildHasher;
 
 use super::Threads;
 use super::graph::Entry;
+use super::listing::Conversation;
 use super::quotation::{Author, Text};
 use crate::index::{AttachmentOutline, DocSet, Outline, Segment};
 use crate::mail::Subject;
-use crate::model::{ContentHash, ProblemKind};
+use crate::model::{ContentHash, DocumentId, ProblemKind};
+use crate::search::places::Stored;
 use crate::search::stores::Stores;
 use crate::search::{Budget, SearchError};
 use crate::text::{fold_value, is_separator, stands_alone};
@@ -30,7 +32,7 @@ const NOT_JUDGED: u32 = 0;
 pub struct Judge<'a> {
     threads: &'a Threads,
     budget: &'a Budget,
-    pub(super) stores: Stores,
+    stores: Stores,
 }
 
 impl<'a> Judge<'a> {
@@ -50,50 +52,74 @@ impl<'a> Judge<'a> {
         }
         Ok(inclusive)
     }
+}
 
-    /// The later, inclusive entry that has all of this one. `None` if this one is inclusive.
-    pub fn holder(&mut self, entry: Entry) -> Result<Option<Entry>, SearchError> {
-        let verdict = &self.threads.verdicts[entry as usize];
+impl Conversation for Judge<'_> {
+    fn id(&self, entry: Entry) -> DocumentId {
+        self.threads.entries.id(entry)
+    }
+
+    fn custodians(&self, entry: Entry) -> Result<Vec<String>, SearchError> {
+        let copies = self.threads.entries.copies(entry);
+        let names = copies.map(|(it, doc)| it.custodian(doc).map_err(|error| it.damaged(error)));
+        Ok(names.collect::<Result<_, _>>()?)
+    }
+
+    fn read(&mut self, entry: Entry) -> Result<Stored, SearchError> {
+        let (segment, doc) = self.threads.entries.first_copy(entry);
+        Stored::read(&mut self.stores, segment, doc)
+    }
+
+    fn holder(&mut self, entry: Entry) -> Result<Option<Entry>, SearchError> {
+        let (threads, budget) = (self.threads, self.budget);
+        let verdict = &threads.verdicts[entry as usize];
         if verdict.load(Relaxed) == NOT_JUDGED {
-            let thread = self.threads.thread(entry);
-            let start = thread.partition_point(|it| *it < entry) / STRETCH * STRETCH;
-            let stretch = &thread[start..thread.len().min(start + STRETCH)];
-            let holders = if stretch.len() > 1 { self.judge(stretch)? } else { HashMap::new() };
+            let stretch = stretch_around(threads.thread(entry), entry);
+            let holders = holders(stretch, budget, |entry| self.read(entry))?;
             for entry in stretch {
                 let verdict = holders.get(entry).copied().unwrap_or(INCLUSIVE);
-                self.threads.verdicts[*entry as usize].store(verdict, Relaxed);
+                threads.verdicts[*entry as usize].store(verdict, Relaxed);
             }
         }
         Ok(Some(verdict.load(Relaxed)).filter(|verdict| *verdict != INCLUSIVE))
     }
+}
 
-    /// The holder of each entry that has one.
-    fn judge(&mut self, stretch: &[Entry]) -> Result<HashMap<Entry, Entry>, SearchError> {
-        let (mut later, mut bytes) = (VecDeque::<(Entry, Content)>::new(), 0);
-        let (mut held, mut writers) = (Vec::new(), HashMap::<u64, HashSet<_>>::new());
-        for &entry in stretch.iter().rev() {
-            self.budget.check()?;
-            let (segment, doc) = self.threads.entries.first_copy(entry);
-            let Some(sent) = segment.sent(doc) else { continue };
-            let (outline, bodies) = self.stores.message(segment, doc)?;
-            let content = Content::new(sent, outline, &bodies);
-            let text = FxBuildHasher.hash_one(content.texts.first().map(Text::flat));
-            let sender = content.outline.from.first().map(|it| fold_value(&it.address));
-            writers.entry(text).or_default().insert((sent, sender));
-            if let Some((holder, _)) = later.iter().find(|(_, it)| it.holds(&content)) {
-                held.push((entry, *holder, text));
-                continue;
-            }
-            bytes += content.bytes();
-            later.push_front((entry, content));
-            while later.len() > MOST_HOLDERS || bytes > MOST_HOLDER_BYTES && later.len() > 1 {
-                bytes -= later.pop_back().map_or(0, |(_, dropped)| dropped.bytes());
-            }
+/// The part of its thread with which an entry is judged.
+pub fn stretch_around(thread: &[Entry], entry: Entry) -> &[Entry] {
+    let start = thread.partition_point(|it| *it < entry) / STRETCH * STRETCH;
+    &thread[start..thread.len().min(start + STRETCH)]
+}
+
+/// The holder of each entry that has one.
+pub fn holders(
+    stretch: &[Entry],
+    budget: &Budget,
+    mut read: impl FnMut(Entry) -> Result<Stored, SearchError>,
+) -> Result<HashMap<Entry, Entry>, SearchError> {
+    let (mut later, mut bytes) = (VecDeque::<(Entry, Content)>::new(), 0);
+    let (mut held, mut writers) = (Vec::new(), HashMap::<u64, HashSet<_>>::new());
+    for &entry in stretch.iter().rev().filter(|_| stretch.len() > 1) {
+        budget.check()?;
+        let Stored { sent, outline, bodies, .. } = read(entry)?;
+        let Some(sent) = sent.map(|time| time.as_second()) else { continue };
+        let content = Content::new(sent, outline, &bodies);
+        let text = FxBuildHasher.hash_one(content.texts.first().map(Text::flat));
+        let sender = content.outline.from.first().map(|it| fold_value(&it.address));
+        writers.entry(text).or_default().insert((sent, sender));
+        if let Some((holder, _)) = later.iter().find(|(_, it)| it.holds(&content)) {
+            held.push((entry, *holder, text));
+            continue;
         }
-        // Where the same text was sent twice, a quote of it may be of either.
-        held.retain(|(.., text)| writers[text].len() == 1);
-        Ok(held.into_iter().map(|(entry, holder, _)| (entry, holder)).collect())
+        bytes += content.bytes();
+        later.push_front((entry, content));
+        while later.len() > MOST_HOLDERS || bytes > MOST_HOLDER_BYTES && later.len() > 1 {
+            bytes -= later.pop_back().map_or(0, |(_, dropped)| dropped.bytes());
+        }
     }
+    // Where the same text was sent twice, a quote of it may be of either.
+    held.retain(|(.., text)| writers[text].len() == 1);
+    Ok(held.into_iter().map(|(entry, holder, _)| (entry, holder)).collect())
 }
 
 impl Threads {

@@ -6,36 +6,36 @@ use std::io;
 
 use rustc_hash::FxBuildHasher;
 
-use super::graph::{Entries, Entry, Link, Ties};
+use super::graph::{Entry, Link, Ties, Traces};
 use crate::index::{Facet, Segment, Topic};
 use crate::mail::Response;
 use crate::model::FileId;
 use crate::search::{Budget, SearchError};
 
-const LONGEST_PAUSE_SECONDS: i64 = 30 * 24 * 3600;
+pub const LONGEST_PAUSE_SECONDS: i64 = 30 * 24 * 3600;
 /// Of a very common subject, only this many earlier messages are considered.
 const MOST_CANDIDATES: usize = 200;
 
-pub fn tie(entries: &Entries, ties: &mut Ties, budget: &Budget) -> Result<(), SearchError> {
-    let topic = |entry: Entry| {
-        let (segment, doc) = entries.first_copy(entry);
-        segment.topic(doc)
-    };
+pub fn tie<T: Traces + ?Sized>(
+    entries: &T,
+    mut people_of: impl FnMut(Entry) -> Result<People, SearchError>,
+    ties: &mut Ties,
+    budget: &Budget,
+) -> Result<(), SearchError> {
+    let topic = |entry: Entry| entries.topic(entry);
     let mut topics: Vec<(u64, Entry)> = (0..entries.count())
         .map(|entry| (topic(entry).key(), entry))
         .filter(|(key, entry)| *key != 0 && entries.sent(*entry).is_some())
         .collect();
     topics.sort_unstable();
-    let (mut directory, meter) = (Directory::default(), budget.meter());
+    let meter = budget.meter();
     for same in topics.chunk_by(|a, b| a.0 == b.0) {
         if same[1..].iter().all(|(_, entry)| topic(*entry).response().is_none()) {
             continue;
         }
         let mut recent: VecDeque<Candidate> = VecDeque::new();
         for &(_, entry) in same {
-            let (segment, doc) = entries.first_copy(entry);
-            let people = directory.people(segment, doc).map_err(|error| segment.damaged(error))?;
-            let sent = segment.sent(doc).unwrap_or_default();
+            let (people, sent) = (people_of(entry)?, entries.sent(entry).unwrap_or_default());
             meter.spend(recent.len() * people.all.len())?;
             recent.truncate(MOST_CANDIDATES);
             recent.retain(|earlier| sent - earlier.sent <= LONGEST_PAUSE_SECONDS);
@@ -78,7 +78,7 @@ fn answered(topic: Topic, people: &People, latest_first: &VecDeque<Candidate>) -
 }
 
 /// Hashes of a message's addresses.
-struct People {
+pub struct People {
     sender: Option<u64>,
     /// Sorted, and with the sender.
     all: Vec<u64>,
@@ -86,6 +86,19 @@ struct People {
 }
 
 impl People {
+    fn new([senders, mut all]: [Vec<u64>; 2]) -> Self {
+        let (sender, has_recipients) = (senders.first().copied(), !all.is_empty());
+        all.extend(senders);
+        all.sort_unstable();
+        all.dedup();
+        Self { sender, all, has_recipients }
+    }
+
+    pub fn named(senders: &[String], recipients: &[String]) -> Self {
+        let hash = |address: &String| FxBuildHasher.hash_one(address.as_bytes());
+        Self::new([senders, recipients].map(|addresses| addresses.iter().map(hash).collect()))
+    }
+
     fn has(&self, person: Option<u64>) -> bool {
         person.is_some_and(|person| self.all.binary_search(&person).is_ok())
     }
@@ -93,10 +106,10 @@ impl People {
 
 /// The hash of each address in the segments' columns of senders and recipients, by its ordinal.
 #[derive(Default)]
-struct Directory(HashMap<FileId, [Vec<u64>; 2]>);
+pub struct Directory(HashMap<FileId, [Vec<u64>; 2]>);
 
 impl Directory {
-    fn people(&mut self, segment: &Segment, doc: u32) -> io::Result<People> {
+    pub fn people(&mut self, segment: &Segment, doc: u32) -> io::Result<People> {
         let hashes = self.0.entry(segment.id).or_default();
         let mut found = [Vec::new(), Vec::new()];
         for (side, facet) in [Facet::Sender, Facet::Recipient].into_iter().enumerate() {
@@ -109,11 +122,6 @@ impl Directory {
             }
             found[side].extend(column.term_ords(doc).map(|ordinal| hashes[side][ordinal as usize]));
         }
-        let [senders, mut all] = found;
-        let (sender, has_recipients) = (senders.first().copied(), !all.is_empty());
-        all.extend(senders);
-        all.sort_unstable();
-        all.dedup();
-        Ok(People { sender, all, has_recipients })
+        Ok(People::new(found))
     }
 }

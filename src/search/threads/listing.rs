@@ -6,10 +6,13 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::graph::Entry;
-use super::{Judge, Link};
+use super::graph::{Entry, Ties};
+use super::neighbourhood::Visit;
+use super::{Judge, Link, Threads};
 use crate::model::{Address, DocumentId};
+use crate::search::places::Stored;
 use crate::search::snippet::snippet;
+use crate::search::task::{Share, Spot};
 use crate::search::{SearchError, View, Visibility};
 
 /// A conversation. A message and its duplicates count as one.
@@ -63,6 +66,18 @@ pub struct ThreadMessage {
     pub current: bool,
 }
 
+/// The messages of a thread, wherever they are read from.
+pub trait Conversation {
+    /// Of the entry's first copy.
+    fn id(&self, entry: Entry) -> DocumentId;
+    /// One for each copy.
+    fn custodians(&self, entry: Entry) -> Result<Vec<String>, SearchError>;
+    /// The entry's first copy.
+    fn read(&mut self, entry: Entry) -> Result<Stored, SearchError>;
+    /// The later, inclusive entry that has all of this one. `None` if this one is inclusive.
+    fn holder(&mut self, entry: Entry) -> Result<Option<Entry>, SearchError>;
+}
+
 impl View<'_> {
     /// Lists `limit` messages from `offset`, or else around the one asked for.
     pub fn thread(
@@ -72,16 +87,65 @@ impl View<'_> {
         offset: Option<usize>,
         limit: usize,
     ) -> Result<Option<ThreadView>, SearchError> {
-        let Some(asked) = self.place(visibility, id, None)? else { return Ok(None) };
+        let Some(spot) = self.find(visibility, id, None)? else { return Ok(None) };
+        let Some(asked) = self.stored(vec![spot], true)?.pop() else { return Ok(None) };
+        if self.searcher.fleet.is_some() {
+            let Some(around) = self.neighbourhood(visibility, spot)? else { return Ok(None) };
+            let (thread, ties, current) = (&around.thread[..], &around.ties, around.current);
+            let listing = Listing { thread, ties, current, asked, offset, limit };
+            return listing.show(Visit::new(self, &around)).map(Some);
+        }
         let threads = self.threads(visibility)?;
-        let (entries, ties) = (&threads.entries, &threads.ties);
-        let Some(current) = entries.of(&asked.segment, asked.doc) else { return Ok(None) };
-        let copy_shown = |entry: Entry| match entry == current {
-            true => (&*asked.segment, asked.segment.message_of(asked.doc)),
-            false => entries.first_copy(entry),
-        };
-        let id_shown = |entry: Entry| copy_shown(entry).0.id(copy_shown(entry).1);
-        let thread = threads.thread(current);
+        let Some(current) = self.entry_at(&threads, visibility, spot)? else { return Ok(None) };
+        let (thread, ties) = (threads.thread(current), &threads.ties);
+        let listing = Listing { thread, ties, current, asked, offset, limit };
+        listing.show(Judge::new(&threads, &self.budget)).map(Some)
+    }
+
+    /// Every copy of every message in a document's thread.
+    pub(in crate::search) fn thread_copies(
+        &self,
+        visibility: &Visibility,
+        id: DocumentId,
+    ) -> Result<Vec<Spot>, SearchError> {
+        let Some(spot) = self.find(visibility, id, None)? else { return Ok(Vec::new()) };
+        if self.searcher.fleet.is_some() {
+            return Ok(self
+                .neighbourhood(visibility, spot)?
+                .map(|it| it.copies())
+                .unwrap_or_default());
+        }
+        let threads = self.threads(visibility)?;
+        let entry = self.entry_at(&threads, visibility, spot)?;
+        let members = entry.map(|entry| threads.thread(entry)).unwrap_or_default();
+        let copies = members.iter().flat_map(|member| threads.entries.copies(*member));
+        Ok(copies.map(|(segment, doc)| Spot::new(segment, doc)).collect())
+    }
+
+    fn entry_at(
+        &self,
+        threads: &Threads,
+        visibility: &Visibility,
+        spot: Spot,
+    ) -> Result<Option<Entry>, SearchError> {
+        let segment = Share::new(self, visibility, &[spot.period]).segment(spot)?;
+        Ok(threads.entries.of(&segment, spot.doc))
+    }
+}
+
+struct Listing<'a> {
+    thread: &'a [Entry],
+    ties: &'a Ties,
+    current: Entry,
+    /// The copy that was asked for, which stands for the current entry.
+    asked: Stored,
+    offset: Option<usize>,
+    limit: usize,
+}
+
+impl Listing<'_> {
+    fn show(self, mut source: impl Conversation) -> Result<ThreadView, SearchError> {
+        let Self { thread, ties, current, asked, offset, limit } = self;
         let place_of = |entry: Entry| thread.partition_point(|it| *it < entry);
         let around =
             place_of(current).saturating_sub(limit / 2).min(thread.len().saturating_sub(limit));
@@ -91,24 +155,24 @@ impl View<'_> {
         for entry in &thread[..end] {
             depths.push(ties.parent(*entry).map_or(0, |parent| depths[place_of(parent)] + 1));
         }
-        let (mut judge, mut messages) = (Judge::new(&threads, &self.budget), Vec::new());
+        let mut messages = Vec::new();
         for (&entry, &depth) in thread[start..end].iter().zip(&depths[start..]) {
-            let ((segment, doc), holder) = (copy_shown(entry), judge.holder(entry)?);
-            let (outline, bodies) = judge.stores.message(segment, doc)?;
+            let holder = source.holder(entry)?;
+            let Stored { family, sent, outline, bodies, .. } =
+                if entry == current { asked.clone() } else { source.read(entry)? };
+            let id_shown = |it: Entry| if it == current { asked.family } else { source.id(it) };
             let text = bodies.iter().find(|text| !text.trim_start().is_empty());
             let parts = text.map(|text| snippet(text, &Vec::new())).unwrap_or_default();
-            let custodians = entries.copies(entry).map(|(segment, doc)| {
-                segment.custodian(doc).map_err(|error| segment.damaged(error))
-            });
+            let custodians = source.custodians(entry)?;
             messages.push(ThreadMessage {
-                id: segment.id(doc),
-                date: segment.sent_time(doc),
+                id: family,
+                date: sent,
                 from: outline.from.into_iter().next().unwrap_or_default(),
                 subject: outline.subject,
                 snippet: parts.iter().map(|part| part.text.as_str()).collect(),
                 attachments: outline.attachments.len() as u64,
-                copies: entries.copies(entry).count() as u64 - 1,
-                custodians: custodians.collect::<Result<BTreeSet<_>, _>>()?.into_iter().collect(),
+                copies: custodians.len() as u64 - 1,
+                custodians: BTreeSet::from_iter(custodians).into_iter().collect(),
                 parent: ties.parent(entry).map(id_shown),
                 depth,
                 link: ties.link(entry),
@@ -117,15 +181,14 @@ impl View<'_> {
                 current: entry == current,
             });
         }
-        let (segment, earliest) = entries.first_copy(thread[0]);
-        Ok(Some(ThreadView {
-            id: threads.id(current),
-            subject: judge.stores.message(segment, earliest)?.0.subject,
+        Ok(ThreadView {
+            id: source.id(thread[0]),
+            subject: source.read(thread[0])?.outline.subject,
             inferred: thread.iter().any(|entry| ties.link(*entry) == Some(Link::Inferred)),
             total: thread.len() as u64,
             inclusive: messages.iter().filter(|message| message.inclusive).count() as u64,
             offset: start as u64,
             messages,
-        }))
+        })
     }
 }
