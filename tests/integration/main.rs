@@ -36,6 +36,7 @@ mod s3;
 mod schema;
 mod scopes;
 mod search;
+mod searchers;
 mod server;
 mod solr;
 mod solr_peers;
