@@ -1,6 +1,6 @@
 use std::io::{Read, Seek, Write};
 use std::ops::Range;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 
@@ -8,6 +8,15 @@ use super::{Location, StorageError};
 
 /// An unfinished file is named `.`, some random letters and this. A killed process leaves one.
 pub(super) const UNFINISHED_SUFFIX: &str = ".partial";
+/// Sweeps go by an unfinished file's age to tell a slow upload from one whose process was killed.
+/// HDFS gives an open file the time of its creation, so an upload renews that this often.
+pub(super) const LONGEST_UNTOUCHED: Duration = Duration::from_mins(1);
+
+/// A new name for an unfinished file, in the folder of an HDFS location.
+pub(super) fn unfinished_beside(target: &Location) -> Location {
+    let random = getrandom::u64().expect("the operating system supplies random bytes");
+    target.join(&format!("../.{random:016x}{UNFINISHED_SUFFIX}"))
+}
 
 /// A place that keeps files.
 pub trait Storage: Send + Sync {

@@ -9,7 +9,10 @@ mod contract;
 mod error;
 #[cfg(test)]
 mod failing;
+#[cfg(not(feature = "libhdfs"))]
 mod hdfs;
+#[cfg(feature = "libhdfs")]
+mod libhdfs;
 mod local;
 mod location;
 mod router;

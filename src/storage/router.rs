@@ -4,7 +4,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
 
-use super::hdfs::{Hdfs, Site};
+#[cfg(not(feature = "libhdfs"))]
+use super::hdfs::Hdfs;
+#[cfg(feature = "libhdfs")]
+use super::libhdfs::Hdfs;
 use super::local::LocalDisk;
 use super::s3::S3;
 use super::{Entry, Location, ReadSeek, Storage, StorageError, Upload};
@@ -41,7 +44,7 @@ impl Storages {
         if let Some(cluster) = clusters.get(authority) {
             return Ok(cluster.clone());
         }
-        let cluster = Site::from_environment().and_then(|site| Hdfs::new(site, authority));
+        let cluster = Hdfs::from_environment(authority);
         let cluster = Arc::new(cluster.map_err(|error| StorageError::new("use", location, error))?);
         clusters.insert(authority.to_owned(), cluster.clone());
         Ok(cluster)

@@ -43,7 +43,7 @@ final class Harness {
     Runtime.getRuntime().halt(0);
   }
 
-  private static void answer(Callable<String> step) {
+  static void answer(Callable<String> step) {
     try {
       System.out.println(step.call());
     } catch (Throwable failure) {

@@ -20,6 +20,7 @@ mod catalog;
 mod crashes;
 mod exports;
 mod hdfs;
+mod hdfs_sites;
 mod holds;
 mod imap;
 mod import;

@@ -1,6 +1,8 @@
 //! Runs calls to one cluster with a deadline, and repeats those that are safe to repeat.
 
+use std::fmt::Display;
 use std::io::{self, ErrorKind};
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -10,12 +12,17 @@ use hdfs_native::{Client, ClientBuilder, HdfsError};
 
 use super::Site;
 use super::errors::{explain, is_transient};
+use super::login::address_for_token;
 use crate::net;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 /// How long to keep trying a cluster that has not been answering, as with a mistyped port.
 const PATIENCE_WHEN_SILENT: Duration = Duration::from_secs(2);
+/// Between rounds of asking every NameNode whether it is the active one.
+const FAILOVER_PAUSE: Duration = Duration::from_millis(500);
+const ASK_THE_ACTIVE: &str =
+    "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider";
 
 pub(super) struct Cluster {
     pub site: Site,
@@ -43,12 +50,14 @@ impl Cluster {
         self.is_answering.load(Relaxed)
     }
 
-    /// Runs a call that must not be repeated.
-    pub fn once<T>(&self, call: impl Future<Output = Result<T, HdfsError>>) -> io::Result<T> {
+    /// Runs a call that involves DataNodes, whose failure says nothing about the NameNode.
+    pub fn transfer<T>(&self, call: impl Future<Output = Result<T, HdfsError>>) -> io::Result<T> {
         let timeout = self.site.timeout;
-        let result = match net::block_on(async { tokio::time::timeout(timeout, call).await }) {
-            Ok(result) => result.map_err(|error| explain(error, &self.address)),
-            Err(_) => Err(io::Error::new(
+        let run = || net::block_on(async { tokio::time::timeout(timeout, call).await });
+        // `hdfs-native` panics on a damaged token, and when several nodes of a pipeline fail.
+        match panic::catch_unwind(AssertUnwindSafe(run)) {
+            Ok(Ok(result)) => result.map_err(|error| explain(error, &self.address, &self.site)),
+            Ok(Err(_)) => Err(io::Error::new(
                 ErrorKind::TimedOut,
                 format!(
                     "the NameNode at {}, or a DataNode, did not answer within {timeout:?}; check \
@@ -56,7 +65,13 @@ impl Cluster {
                     self.address
                 ),
             )),
-        };
+            Err(_) => Err(io::Error::other("the HDFS client met a damaged token or reply")),
+        }
+    }
+
+    /// Runs a call that must not be repeated.
+    pub fn once<T>(&self, call: impl Future<Output = Result<T, HdfsError>>) -> io::Result<T> {
+        let result = self.transfer(call);
         let is_silent = result.as_ref().is_err_and(|error| {
             matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::NotConnected)
         });
@@ -116,22 +131,32 @@ impl Cluster {
     }
 
     fn build_client(&self, generation: usize) -> io::Result<Client> {
+        let (address, timeout) = (&self.address, self.site.timeout);
+        let mut settings = self.site.properties.clone();
+        let mut set = |name: &str, value: &dyn Display| {
+            settings.insert(format!("dfs.{name}"), value.to_string());
+        };
         // A frozen DataNode must leave time to try the next replica.
-        let socket_timeout = (self.site.timeout / 2).as_millis().max(1);
-        let mut overrides =
-            vec![("dfs.client.socket-timeout".to_owned(), socket_timeout.to_string())];
-        let mut name_nodes = self.site.name_nodes(&self.address);
-        if name_nodes.is_empty() {
-            // Its own retries would outlast the deadline and so hide the cause.
-            overrides.push(("dfs.client.failover.max.attempts".into(), "0".into()));
-        } else {
+        set("client.socket-timeout", &(timeout / 2).as_millis().max(1));
+        set("client.block.write.replace-datanode-on-failure.best-effort", &true);
+        // Its own retries must end before the deadline, which would hide their cause.
+        let mut name_nodes = self.site.name_nodes(address);
+        let rounds = timeout.as_millis() * 3 / 4 / FAILOVER_PAUSE.as_millis();
+        let failovers = (rounds + 1) * name_nodes.len() as u128;
+        set("client.failover.max.attempts", &failovers.saturating_sub(1));
+        set("client.failover.sleep.max.millis", &FAILOVER_PAUSE.as_millis());
+        if !name_nodes.is_empty() {
             let first = generation % name_nodes.len();
             name_nodes.rotate_left(first);
-            overrides.push((format!("dfs.ha.namenodes.{}", self.address), name_nodes.join(",")));
+            set(&format!("ha.namenodes.{address}"), &name_nodes.join(","));
+            // An observer NameNode may not yet know of another process's commit.
+            set(&format!("client.failover.proxy.provider.{address}"), &ASK_THE_ACTIVE);
         }
+        let host =
+            if self.site.uses_kerberos() { address_for_token(address)? } else { address.clone() };
         let mut builder = ClientBuilder::new()
-            .with_url(format!("hdfs://{}", self.address))
-            .with_config(overrides)
+            .with_url(format!("hdfs://{host}"))
+            .with_config(settings)
             .with_io_runtime(net::runtime().handle().clone());
         if let Some(folder) = &self.site.folder {
             builder = builder.with_config_dir(folder.to_string_lossy());
@@ -140,7 +165,7 @@ impl Cluster {
             HdfsError::IOError(cause) => {
                 io::Error::other(format!("the Hadoop configuration cannot be loaded: {cause}"))
             }
-            other => explain(other, &self.address),
+            other => explain(other, address, &self.site),
         })
     }
 

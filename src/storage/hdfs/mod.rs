@@ -1,10 +1,12 @@
 //! How are files kept on HDFS?
 //!
 //! `hdfs-native` speaks the protocol. This folder adds what that crate leaves out: deadlines,
-//! retries, checked ranges, and renames whose reply was lost.
+//! retries, checked ranges, renames whose reply was lost, and writes that outlive a node.
 
 mod cluster;
+mod draft;
 mod errors;
+mod login;
 mod reader;
 mod site;
 #[cfg(test)]
@@ -20,7 +22,7 @@ use hdfs_native::client::FileStatus;
 
 use self::cluster::Cluster;
 use self::reader::HdfsReader;
-pub(super) use self::site::Site;
+use self::site::Site;
 use self::upload::HdfsUpload;
 use super::error::is_absent;
 use super::{Entry, EntryKind, Location, ReadSeek, Storage, StorageError, Upload};
@@ -31,8 +33,12 @@ pub(super) struct Hdfs {
 }
 
 impl Hdfs {
+    pub fn from_environment(authority: &str) -> io::Result<Self> {
+        Self::new(Site::from_environment()?, authority)
+    }
+
     /// Connects at the first call.
-    pub fn new(site: Site, authority: &str) -> io::Result<Self> {
+    fn new(site: Site, authority: &str) -> io::Result<Self> {
         Ok(Self { cluster: Arc::new(Cluster::new(site, authority)?) })
     }
 
@@ -86,8 +92,7 @@ impl Storage for Hdfs {
 
     fn create_if_absent(&self, file: &Location, content: &[u8]) -> Result<bool, StorageError> {
         let mut upload = HdfsUpload::start(&self.cluster, file)?;
-        let written = upload.write_all(content).and_then(|()| upload.close());
-        match written.and_then(|()| upload.rename(false)) {
+        match upload.write_all(content).and_then(|()| upload.publish(false)) {
             Ok(()) => Ok(true),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
             Err(error) => Err(StorageError::new("create", file, error)),

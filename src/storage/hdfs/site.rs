@@ -12,12 +12,15 @@ use hdfs_native::WriteOptions;
 const TIMEOUT_VARIABLE: &str = "MAILQUARRY_HDFS_TIMEOUT";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_PORT: u16 = 8020;
+/// As in Hadoop. It ends a property that names itself.
+const MOST_SUBSTITUTIONS: usize = 20;
 
-pub(in crate::storage) struct Site {
+pub(super) struct Site {
     pub(super) folder: Option<PathBuf>,
     /// How long one call waits for one NameNode.
     pub(super) timeout: Duration,
-    properties: HashMap<String, String>,
+    /// Trimmed, and with their variables filled in.
+    pub(super) properties: HashMap<String, String>,
 }
 
 impl Site {
@@ -42,7 +45,9 @@ impl Site {
                 properties.extend(parse_properties(&xml));
             }
         }
-        Self { folder, timeout, properties }
+        let expanded =
+            |(name, value): (&String, &String)| (name.clone(), expand(value, &properties));
+        Self { folder, timeout, properties: properties.iter().map(expanded).collect() }
     }
 
     /// Turns a URL's authority into `host:port`, or a nameservice that has several NameNodes.
@@ -72,6 +77,11 @@ impl Site {
         ids.split(',').map(str::trim).filter(|id| !id.is_empty()).collect()
     }
 
+    pub(super) fn uses_kerberos(&self) -> bool {
+        self.get("hadoop.security.authentication")
+            .is_some_and(|it| it.eq_ignore_ascii_case("kerberos"))
+    }
+
     /// In Hadoop it is the client that applies the umask and chooses the replication.
     pub(super) fn write_options(&self) -> WriteOptions {
         let umask = self.get("fs.permissions.umask-mode");
@@ -98,6 +108,24 @@ fn parse_properties(xml: &str) -> Vec<(String, String)> {
         }
     }
     properties
+}
+
+/// Fills in `${property}` and `${env.VARIABLE}`, and leaves those that are unknown.
+fn expand(value: &str, properties: &HashMap<String, String>) -> String {
+    let mut value = value.to_owned();
+    for _ in 0..MOST_SUBSTITUTIONS {
+        let known = value.match_indices("${").find_map(|(start, _)| {
+            let (name, _) = value[start + 2..].split_once('}')?;
+            let found = match name.strip_prefix("env.") {
+                Some(variable) => env::var(variable).ok()?,
+                None => properties.get(name)?.clone(),
+            };
+            Some((start..start + name.len() + 3, found))
+        });
+        let Some((range, found)) = known else { break };
+        value.replace_range(range, &found);
+    }
+    value
 }
 
 fn parse_timeout(text: &str) -> io::Result<Duration> {
@@ -143,6 +171,21 @@ pub(super) mod tests {
         }
         let error = Site::load(None, DEFAULT_TIMEOUT).resolve("").unwrap_err();
         assert!(error.to_string().contains("HADOOP_CONF_DIR"));
+    }
+
+    #[test]
+    fn variables_are_filled_in() {
+        let properties = [
+            ("domain", "example"),
+            ("host", "nn.${domain}"),
+            ("fs.defaultFS", "hdfs://${host}:9000"),
+            ("other", "${unknown} ${domain} ${"),
+            ("circle", "${circle}"),
+        ];
+        let (site, _folder) = site_with(&properties, DEFAULT_TIMEOUT);
+        assert_eq!(site.resolve("").unwrap(), "nn.example:9000");
+        assert_eq!(site.get("other"), Some("${unknown} example ${"));
+        assert_eq!(site.get("circle"), Some("${circle}"));
     }
 
     #[test]

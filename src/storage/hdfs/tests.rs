@@ -8,9 +8,9 @@ use std::thread;
 use std::time::Duration;
 
 use super::site::tests::site_with;
-use super::{Hdfs, Site, path};
+use super::{Hdfs, HdfsUpload, Site, path};
 use crate::hadoop;
-use crate::storage::{Location, Storage};
+use crate::storage::{Entry, Location, Storage, Upload};
 
 const SHORT: Duration = Duration::from_millis(300);
 const LONG: Duration = Duration::from_secs(60);
@@ -134,10 +134,70 @@ fn a_lost_cluster_gives_clear_errors_and_keeps_what_was_committed() {
     cluster.kill();
     let error = connect(&root, SHORT).list(&root).unwrap_err().to_string();
     assert!(error.contains("NameNode") && error.contains("unreachable"), "{error}");
-    let error = upload.finish().unwrap_err().to_string();
-    assert!(error.contains("/unfinished") && error.lines().count() == 1, "{error}");
 
     cluster.restart();
     assert_eq!(patient.read(&kept).unwrap(), "committed");
     assert_eq!(patient.metadata(&unfinished).unwrap(), None);
+    upload.finish().unwrap();
+    assert!(patient.read(&unfinished).unwrap() == vec![1; 2 << 20]);
+}
+
+#[test]
+#[ignore = "needs HDFS: run scripts/test"]
+fn reads_and_writes_outlive_a_data_node_that_every_full_pipeline_needs() {
+    let mut cluster = hadoop::Cluster::with(3, 3);
+    let root = Location::parse(&cluster.url).unwrap();
+    let storage = connect(&root, LONG);
+    let content: Vec<u8> = (0..1_700_001u64).flat_map(u64::to_le_bytes).collect();
+    let (head, tail) = content.split_at(6 << 20);
+    let begin = |name| {
+        let mut upload = storage.create(&root.join(name)).unwrap();
+        upload.write_all(head).unwrap();
+        upload
+    };
+    let end = |mut upload: Box<dyn Upload>| {
+        upload.write_all(tail).unwrap();
+        upload.finish().unwrap();
+    };
+    end(begin("before"));
+    let interrupted = begin("during");
+    cluster.stop_data_node(0);
+    end(interrupted);
+    end(begin("after"));
+    assert!(storage.create_if_absent(&root.join("commit"), &content).unwrap());
+    assert!(!storage.create_if_absent(&root.join("commit"), b"late").unwrap());
+
+    let files = storage.list(&root).unwrap();
+    assert_eq!(files.len(), 4);
+    let check = || {
+        for Entry { location, .. } in &files {
+            assert!(storage.read(location).unwrap() == content, "{location}");
+            let status = storage.cluster.retry(async |it| it.get_file_info(path(location)).await);
+            assert_eq!(status.unwrap().replication, Some(3));
+        }
+    };
+    check();
+    cluster.start_data_node(0);
+    cluster.stop_data_node(1);
+    check();
+}
+
+#[test]
+#[ignore = "needs HDFS: run scripts/test"]
+fn a_slow_upload_keeps_its_file_young_and_does_not_bring_it_back() {
+    let folder = new_folder();
+    let storage = connect(&folder, LONG);
+    let mut upload = HdfsUpload::start(&storage.cluster, &folder.join("slow")).unwrap();
+    let draft = storage.list(&folder).unwrap().remove(0).location;
+    storage.cluster.retry(async |client| client.set_times(path(&draft), 1, 1).await).unwrap();
+    let age = || storage.metadata(&draft).unwrap().unwrap().modified.elapsed().unwrap();
+    upload.write_all(b"soon").unwrap();
+    assert!(age() > Duration::from_hours(1));
+    upload.touched -= Duration::from_mins(1);
+    upload.write_all(b"a minute later").unwrap();
+    assert!(age() < Duration::from_mins(10));
+
+    storage.delete(&draft).unwrap();
+    assert!(Box::new(upload).finish().is_err());
+    assert_eq!(storage.list(&folder).unwrap(), []);
 }
