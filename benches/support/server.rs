@@ -38,9 +38,18 @@ impl Server {
 
     /// Its resident memory without mapped files, as Linux reports it.
     pub fn own_megabytes(&self) -> Outcome<f64> {
+        self.megabytes("RssAnon:")
+    }
+
+    /// The most resident memory that it has had so far, mapped files included.
+    pub fn peak_megabytes(&self) -> Outcome<f64> {
+        self.megabytes("VmHWM:")
+    }
+
+    fn megabytes(&self, figure: &str) -> Outcome<f64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
-        let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:"));
-        let kibibytes: f64 = line.ok_or("no RssAnon")?.trim_end_matches("kB").trim().parse()?;
+        let line = status.lines().find_map(|line| line.strip_prefix(figure));
+        let kibibytes: f64 = line.ok_or(figure)?.trim_end_matches("kB").trim().parse()?;
         Ok(kibibytes * 1024.0 / 1e6)
     }
 

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::archive::Cache;
 use crate::extract::{CHILD_COMMAND, serve_parent};
+use crate::model::ContentHash;
 use crate::service::Site;
 use crate::storage::{Location, Storages};
 
@@ -61,6 +62,8 @@ enum Command {
     Attach(attach::Arguments),
     /// Store and index what is new in an IMAP or Gmail account
     Pull(super::pull::Arguments),
+    /// Take mail as it flows, through a write-ahead log
+    Collect(Box<super::collect::Arguments>),
     /// Index whatever is pending
     Index(index::Arguments),
     /// Index in three steps that a batch system can spread over machines
@@ -170,6 +173,7 @@ impl Arguments {
             Command::Import(arguments) => arguments.run(&site),
             Command::Attach(arguments) => arguments.run(&site),
             Command::Pull(arguments) => arguments.run(&site),
+            Command::Collect(arguments) => arguments.run(&site),
             Command::Index(arguments) => arguments.run(&site),
             Command::Batch(command) => command.run(&site),
             Command::Search(arguments) => arguments.run(&site),
@@ -221,7 +225,16 @@ fn default_cache(archive: &Location) -> PathBuf {
     user_folder("XDG_CACHE_HOME", ".cache")
 }
 
-pub(super) fn user_folder(variable: &str, in_home: &str) -> PathBuf {
+/// For what needs a local disk. It lies inside a local archive, and is named for a remote one's URL.
+pub(super) fn data_path(archive: &Location, name: &str, extension: &str) -> PathBuf {
+    if let Some(folder) = archive.local_path() {
+        return folder.join(name);
+    }
+    let hash = ContentHash::of(archive.to_string().as_bytes()).to_string();
+    user_folder("XDG_DATA_HOME", ".local/share").join(format!("{}.{extension}", &hash[..16]))
+}
+
+fn user_folder(variable: &str, in_home: &str) -> PathBuf {
     let configured = std::env::var_os(variable).filter(|it| !it.is_empty()).map(PathBuf::from);
     let folder = configured.or_else(|| Some(std::env::home_dir()?.join(in_home)));
     folder.unwrap_or_else(std::env::temp_dir).join("mailquarry")

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
-use super::arguments::user_folder;
+use super::arguments::data_path;
 use super::failure::{Failure, Outcome};
 use super::output::{self, tell, write_rows};
 use crate::export::Cell;
-use crate::model::ContentHash;
 use crate::net::Secret;
 use crate::review::DatabaseUrl;
 use crate::service::{Caller, Site};
@@ -56,15 +55,8 @@ impl DatabaseFlags {
     }
 }
 
-/// SQLite needs a local disk, so a remote archive's database is named for its URL.
 fn usual_file(archive: &Location) -> PathBuf {
-    match archive.local_path() {
-        Some(folder) => folder.join("review.sqlite"),
-        None => {
-            let hash = ContentHash::of(archive.to_string().as_bytes()).to_string();
-            user_folder("XDG_DATA_HOME", ".local/share").join(format!("{}.sqlite", &hash[..16]))
-        }
-    }
+    data_path(archive, "review.sqlite", "sqlite")
 }
 
 #[derive(Subcommand)]

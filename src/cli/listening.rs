@@ -54,3 +54,14 @@ pub fn bind(address: SocketAddr) -> Result<TcpListener, Failure> {
         })
     })
 }
+
+/// Whether `--no-auth` may be used there.
+pub fn no_auth_at(address: SocketAddr) -> Result<(), Failure> {
+    if address.ip().is_loopback() {
+        return Ok(());
+    }
+    Err(Failure::Usage(format!(
+        "--no-auth needs a loopback address such as 127.0.0.1, and {} is not one",
+        address.ip()
+    )))
+}

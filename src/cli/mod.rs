@@ -6,6 +6,7 @@ mod attach;
 mod audit;
 mod batch;
 mod case;
+mod collect;
 mod compact;
 mod criteria;
 mod custodian;

@@ -121,15 +121,8 @@ impl Arguments {
     }
 
     fn access(&self) -> Result<Access, Failure> {
-        if self.no_auth && !self.listen.ip().is_loopback() {
-            let reason = format!(
-                "--no-auth needs a loopback address such as 127.0.0.1, and {} is not one",
-                self.listen.ip()
-            );
-            return Err(Failure::Usage(reason));
-        }
         if self.no_auth {
-            return Ok(Access::Open);
+            return super::listening::no_auth_at(self.listen).map(|()| Access::Open);
         }
         match std::env::var_os(TOKEN_VARIABLE) {
             None => Ok(Access::with_random_token()),

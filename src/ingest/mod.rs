@@ -2,6 +2,7 @@
 
 mod attach;
 mod batch;
+mod collect;
 mod deliver;
 mod filing;
 mod group_commit;
@@ -15,7 +16,11 @@ mod walk;
 
 pub use attach::attach;
 pub use batch::Receipt;
-pub use deliver::{Delivery, Envelope, deliver};
+pub use collect::{
+    AppendError, Backlog, Collector, CollectorSettings, CollectorStatus, Parcel, Reservation,
+    Written, checked_bucket,
+};
+pub use deliver::{Delivery, Envelope, deliver, single_message};
 pub use filing::Custodians;
 pub use group_commit::GroupCommit;
 pub use import::{ImportOptions, import, import_as};

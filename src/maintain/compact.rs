@@ -53,6 +53,16 @@ pub fn compact(
     options: CompactOptions,
     progress: &dyn Progress,
 ) -> Result<CompactSummary, MaintainError> {
+    compact_within(archive, options, MERGED_BYTES, progress)
+}
+
+/// Segments and id runs are merged in memory, which smaller `segment_bytes` lessen in proportion.
+pub fn compact_within(
+    archive: &Archive,
+    options: CompactOptions,
+    segment_bytes: u64,
+    progress: &dyn Progress,
+) -> Result<CompactSummary, MaintainError> {
     if options.drops_previous
         && let Some(previous) = &archive.catalog()?.previous
     {
@@ -71,7 +81,7 @@ pub fn compact(
     let segments = compactor.merge_all(
         periods.into_values(),
         |it| it.bytes,
-        MERGED_BYTES,
+        segment_bytes,
         |group| replace_segments(archive, &catalog, group),
     )?;
     let shards = compactor.merge_all(
@@ -81,11 +91,12 @@ pub fn compact(
         |group| merge_shards(archive, group),
     )?;
     let catalog = archive.catalog()?;
+    let most_entries = MERGED_RUN_ENTRIES * segment_bytes / MERGED_BYTES;
     let runs = [catalog.id_runs.clone()];
     let id_runs = compactor.merge_all(
         runs,
         |it| it.entries,
-        MERGED_RUN_ENTRIES,
+        most_entries,
         |group| Ok(archive.merge_id_runs(&catalog, group)?),
     )?;
     if !options.is_thrifty {

@@ -18,7 +18,7 @@ mod sweep;
 mod vanished;
 mod verify;
 
-pub use compact::{CompactOptions, CompactSummary, compact};
+pub use compact::{CompactOptions, CompactSummary, compact, compact_within};
 pub use custodians::{Renaming, custodian_names, renamed};
 pub use error::MaintainError;
 pub use holds::{Coverage, absent_custodians, premises, widening};

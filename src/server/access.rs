@@ -60,7 +60,7 @@ impl Access {
     }
 
     /// A token that was chosen outlives the process, so it is kept out of logs.
-    pub(super) fn token_to_announce(&self) -> Option<&str> {
+    pub fn token_to_announce(&self) -> Option<&str> {
         match self {
             Self::Token(secrets) if secrets.is_random => Some(secrets.token.reveal()),
             _ => None,

@@ -129,7 +129,7 @@ impl From<ServiceError> for HttpError {
 }
 
 /// The service words its errors to follow `error:` in a terminal.
-fn sentence(error: &ServiceError) -> String {
+pub fn sentence(error: &impl Display) -> String {
     let text = error.to_string();
     let mut characters = text.trim_end_matches('.').chars();
     let first = characters.next().into_iter().flat_map(char::to_uppercase);

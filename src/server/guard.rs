@@ -117,7 +117,7 @@ fn has_own_origin(headers: &HeaderMap, peer: Peer) -> bool {
     origin.zip(header(headers, HOST)).is_some_and(|((_, from), to)| from.eq_ignore_ascii_case(to))
 }
 
-fn is_loopback(host: &str) -> bool {
+pub fn is_loopback(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }

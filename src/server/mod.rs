@@ -4,6 +4,7 @@
 mod access;
 mod api;
 mod app;
+mod collect;
 mod daemon;
 mod download;
 mod error;
@@ -23,7 +24,8 @@ mod visit;
 mod warnings;
 
 pub use access::Access;
-pub use daemon::origin;
+pub use collect::collector_routes;
+pub use daemon::{Daemon, Stopping, origin, serve_http};
 pub use listen::{Server, Settings};
 pub use searcher::{SearcherSettings, serve_searcher};
 pub use tls::Tls;

@@ -31,17 +31,7 @@ impl Service {
         envelope: Envelope,
     ) -> Result<Receipt, ServiceError> {
         let limit = self.feed_limit(caller)?;
-        let custodian = Some(envelope.custodian.trim()).filter(|it| !it.is_empty());
-        let segments = envelope.folder.split('/').map(str::trim).filter(|it| !it.is_empty());
-        let segments =
-            segments.map(|it| checked_name("folder", it)).collect::<Result<Vec<_>, _>>()?;
-        let labels = envelope.labels.iter().map(|it| checked_name("label", it));
-        let envelope = Envelope {
-            custodian: checked_name("custodian", custodian.unwrap_or(UNASSIGNED))?,
-            folder: segments.join("/"),
-            labels: labels.collect::<Result<_, _>>()?,
-            ..envelope
-        };
+        let envelope = checked_envelope(envelope)?;
         let delivery =
             Delivery::new(content, file_name, envelope, limit).map_err(ServiceError::Invalid)?;
         let outcome = self.feed.submit((caller.clone(), delivery), |group| {
@@ -89,13 +79,28 @@ impl Service {
     }
 }
 
-struct Unwatched;
+/// Tidies the names that a sender gave.
+pub fn checked_envelope(envelope: Envelope) -> Result<Envelope, ServiceError> {
+    let custodian = Some(envelope.custodian.trim()).filter(|it| !it.is_empty());
+    let segments = envelope.folder.split('/').map(str::trim).filter(|it| !it.is_empty());
+    let segments = segments.map(|it| checked_name("folder", it)).collect::<Result<Vec<_>, _>>()?;
+    let labels = envelope.labels.iter().map(|it| checked_name("label", it));
+    Ok(Envelope {
+        custodian: checked_name("custodian", custodian.unwrap_or(UNASSIGNED))?,
+        folder: segments.join("/"),
+        labels: labels.collect::<Result<_, _>>()?,
+        ..envelope
+    })
+}
+
+/// For work that nobody is looking at.
+pub(super) struct Unwatched;
 
 impl Progress for Unwatched {
     fn begin(&self, _: Stage) {}
     fn expect(&self, _: u64) {}
     fn advance(&self, _: u64) {}
     fn notice(&self, notice: Notice) {
-        tracing::warn!(?notice, "while indexing fed mail");
+        tracing::warn!(?notice, "While keeping the index up to date");
     }
 }

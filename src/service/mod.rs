@@ -7,6 +7,7 @@ mod caller;
 mod case_summary;
 mod cases;
 mod casework;
+mod collect;
 mod coverage;
 mod criteria;
 mod cursor;
@@ -61,12 +62,14 @@ pub use casework::{
     Coding, KeptReport, NoteInCase, ReportNumber, ReviewProgress, Sample, SampleRequest,
     SavedSearch, TagCount, TagRequest, Target,
 };
+pub use collect::Collecting;
 pub use coverage::{Coverage, CustodianCoverage, Gap};
 pub use criteria::{Criteria, Stamp, zone_named};
 pub use document::{AttachmentView, DocumentView};
 pub use error::ServiceError;
 pub use expand::{ExpandRequest, ExpandResponse};
 pub use exports::{Conflicts, Download, DownloadRequest, Export, ExportRequest, Numbering};
+pub use feed::checked_envelope;
 pub use holds::{HoldStatus, Holds, NewHold};
 pub use intake::{Intake, IntakeReport};
 pub use jobs::{NoticePage, Workers};

@@ -1,5 +1,6 @@
 //! Tests that run the built program.
 
+pub mod collecting;
 pub mod fleet;
 pub mod hadoop;
 pub mod outlook_files;
@@ -17,6 +18,7 @@ mod audit;
 mod browser;
 mod casework;
 mod catalog;
+mod collect;
 mod crashes;
 mod exports;
 mod hdfs;

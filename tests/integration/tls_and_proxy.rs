@@ -17,7 +17,7 @@ use crate::uploads::{ended, signal, wait_for};
 const NAME: &str = "mail.example.com";
 
 /// Writes `STEM.crt` and `STEM.key`.
-fn certify(program: &Mailquarry, stem: &str) -> CertificateDer<'static> {
+pub fn certify(program: &Mailquarry, stem: &str) -> CertificateDer<'static> {
     let made = rcgen::generate_simple_self_signed([NAME.to_owned()]).unwrap();
     program.write(&format!("{stem}.crt"), made.cert.pem());
     program.write(&format!("{stem}.key"), made.signing_key.serialize_pem());
@@ -25,14 +25,14 @@ fn certify(program: &Mailquarry, stem: &str) -> CertificateDer<'static> {
 }
 
 /// A client that trusts one certificate, and finds `NAME` at a port of loopback.
-struct Client {
-    port: u16,
-    trusted: CertificateDer<'static>,
+pub struct Client {
+    pub port: u16,
+    pub trusted: CertificateDer<'static>,
 }
 
 impl Client {
     /// The whole answer, with its head.
-    fn send(&self, line: &str, headers: &[(&str, &str)], body: &str) -> io::Result<String> {
+    pub fn send(&self, line: &str, headers: &[(&str, &str)], body: &str) -> io::Result<String> {
         let mut roots = RootCertStore::empty();
         roots.add(self.trusted.clone()).unwrap();
         #[expect(deprecated, reason = "it is the provider that the server uses")]
@@ -64,7 +64,7 @@ fn header<'a>(answer: &'a str, name: &str) -> &'a str {
     pairs.find(|(found, _)| found.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
 }
 
-fn port_of(server: &Server) -> u16 {
+pub fn port_of(server: &Server) -> u16 {
     server.origin.rsplit(':').next().unwrap().parse().unwrap()
 }
 

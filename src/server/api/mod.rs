@@ -28,6 +28,7 @@ use axum::http::Uri;
 use axum::routing::{get, post};
 
 use super::app::App;
+pub use openapi::described;
 pub use status::health;
 
 pub fn routes() -> Router<Arc<App>> {

@@ -50,6 +50,11 @@ pub async fn openapi(_: NoInput) -> Json<Value> {
     description.merge(super::holds::Description::openapi());
     description.merge(super::previews::Description::openapi());
     description.merge(super::tokens::Description::openapi());
+    described(description)
+}
+
+/// Adds what all routes have in common.
+pub fn described(mut description: utoipa::openapi::OpenApi) -> Json<Value> {
     let token = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", token);
     let refusal = ResponseBuilder::new()

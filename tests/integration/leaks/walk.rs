@@ -20,7 +20,8 @@ const FOR_SETTING_A_SCOPE: [&str; 3] =
 /// A router cannot list its routes, so they are read from the source.
 fn routes_in(folder: &Path, found: &mut BTreeSet<String>) {
     let route = Regex::new(r#"\.route\(\s*(?:"([^"]+)")?"#).unwrap();
-    for path in sources(folder) {
+    // A collector has a port of its own, which gives no mail out.
+    for path in sources(folder).into_iter().filter(|it| !it.starts_with(folder.join("collect"))) {
         for call in route.captures_iter(&fs::read_to_string(&path).unwrap()) {
             found.insert(
                 call.get(1).unwrap_or_else(|| panic!("{path:?} computes a route")).as_str().into(),

@@ -1,0 +1,275 @@
+//! The work behind a collector's log: archiving it, indexing that, and compacting. Each has a
+//! thread, so that none waits for the next. Any of it may be killed at any moment.
+
+use std::collections::{HashSet, VecDeque};
+use std::error::Error;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::feed::Unwatched;
+use super::{Service, Site};
+use crate::archive::{ArchiveError, Origin};
+use crate::index::index_shards;
+use crate::ingest::{Backlog, Collector, Written};
+use crate::maintain::{self, CompactOptions};
+use crate::model::{BatchId, FileId, counted};
+
+/// How long the start waits for the archive, so that one that is up exists before mail is taken.
+const START_PATIENCE: Duration = Duration::from_secs(3);
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+const INDEX_RETRY_PAUSE: Duration = Duration::from_secs(20);
+/// These bound the collector's memory.
+const INDEXED_BYTES: u64 = 34 << 20;
+const INDEXING_THREADS: usize = 2;
+const MERGED_BYTES: u64 = 32 << 20;
+/// Replaced files are deleted even if no mail comes.
+const IDLE_COMPACTION: Duration = Duration::from_mins(10);
+/// After a compaction it rests for this many times as long.
+const COMPACTION_REST: u32 = 3;
+
+type Attempt<T> = Result<T, Box<dyn Error>>;
+
+/// Ends once the collector is closed and its mail is archived and indexed, or cannot be.
+pub struct Collecting(JoinHandle<()>);
+
+impl Collecting {
+    /// Without `upkeep`, indexing and compacting are left to other workers.
+    pub fn start(site: &Site, collector: &Arc<Collector>, upkeep: Option<CompactOptions>) -> Self {
+        let (site, collector) = (site.clone(), collector.clone());
+        let (tried, first_try) = mpsc::channel();
+        let thread = thread::spawn(move || {
+            let backlog = collector.backlog();
+            let open = || {
+                let opened = Service::open_or_create(&site, None);
+                if let Ok(service) = &opened {
+                    collector.set_message_limit(service.archive.schema().limits.message_bytes);
+                }
+                let _ = tried.send(());
+                let service = opened?;
+                backlog.forget_removed_damage(&service.archive)?;
+                Ok(Arc::new(service))
+            };
+            let Some(service) = persist(backlog, open) else { return };
+            let (to_index, written) = mpsc::channel();
+            thread::scope(|scope| {
+                match upkeep {
+                    Some(options) => {
+                        let service = &service;
+                        scope.spawn(move || Indexing::new(service, backlog, options).run(&written));
+                    }
+                    None => drop(written),
+                }
+                archive_log(&service, &collector, to_index);
+            });
+        });
+        let _ = first_try.recv_timeout(START_PATIENCE);
+        Self(thread)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.0.is_finished()
+    }
+}
+
+fn archive_log(service: &Service, collector: &Collector, to_index: Sender<Written>) {
+    let (backlog, archive) = (collector.backlog(), &service.archive);
+    while backlog.wait_for_mail() {
+        let mut written = Vec::new();
+        let drain = || {
+            backlog.forget_removed_damage(archive)?;
+            Ok(backlog.drain_one(archive, &mut written)?)
+        };
+        let outcome = persist(backlog, drain);
+        written.into_iter().for_each(|batch| _ = to_index.send(batch));
+        if outcome.is_none() {
+            return;
+        }
+        collector.set_message_limit(archive.schema().limits.message_bytes);
+    }
+}
+
+/// Tries until it works. Once the log is closed, it tries one more time.
+fn persist<T>(backlog: &Backlog, mut work: impl FnMut() -> Attempt<T>) -> Option<T> {
+    let mut pause = FIRST_PAUSE;
+    loop {
+        let is_last = backlog.is_closed();
+        let outcome = attempt(&mut work);
+        let error = outcome.as_ref().err().cloned();
+        match (backlog.report(|it| std::mem::replace(&mut it.archive_error, error.clone())), error)
+        {
+            (None, Some(error)) => tracing::warn!(error, "Mail waits in the log"),
+            (Some(_), Some(error)) => tracing::debug!(error, "Mail still waits in the log"),
+            (Some(_), None) => tracing::info!("The archive takes mail again"),
+            (None, None) => {}
+        }
+        if outcome.is_ok() || is_last {
+            return outcome.ok();
+        }
+        backlog.pause(pause);
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+}
+
+/// A panic must not end a thread that the acknowledged mail depends on.
+fn attempt<T>(work: impl FnOnce() -> Attempt<T>) -> Result<T, String> {
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    outcome.map_err(|_| "mailquarry met a fault of its own")?.map_err(|error| error.to_string())
+}
+
+/// Long tasks on the shared pool would hold up the compression of new shards.
+fn pool(threads: usize) -> ThreadPool {
+    ThreadPoolBuilder::new().num_threads(threads).build().expect("the system has threads to give")
+}
+
+/// Takes only collected mail, so that no large import that waits for other workers delays it.
+struct Indexing<'a> {
+    service: &'a Service,
+    backlog: &'a Backlog,
+    pool: ThreadPool,
+    waiting: VecDeque<Written>,
+    failed: Vec<Written>,
+    /// Whether the shards that an earlier collector left have been looked for.
+    has_adopted: bool,
+    /// When the last error was.
+    failed_at: Option<Instant>,
+    compaction: SyncSender<()>,
+}
+
+impl<'a> Indexing<'a> {
+    fn new(service: &'a Arc<Service>, backlog: &'a Backlog, options: CompactOptions) -> Self {
+        let (compaction, occasions) = mpsc::sync_channel(1);
+        let compacted = service.clone();
+        // A stop does not wait for it.
+        thread::spawn(move || keep_compact(&compacted, options, &occasions));
+        Self {
+            service,
+            backlog,
+            pool: pool(INDEXING_THREADS),
+            waiting: VecDeque::new(),
+            failed: Vec::new(),
+            has_adopted: false,
+            failed_at: None,
+            compaction,
+        }
+    }
+
+    fn run(mut self, written: &Receiver<Written>) {
+        loop {
+            if self.failed_at.is_none_or(|time| time.elapsed() >= INDEX_RETRY_PAUSE) {
+                self.failed_at = None;
+                self.waiting.extend(self.failed.drain(..));
+                self.adopt();
+            }
+            self.waiting.extend(written.try_iter());
+            self.backlog.report(|status| {
+                status.unindexed_shards = (self.waiting.len() + self.failed.len()) as u64;
+            });
+            if !self.waiting.is_empty() {
+                self.index_some();
+                continue;
+            }
+            if self.failed_at.is_none() {
+                self.backlog.report(|status| status.index_error = None);
+                let _ = self.compaction.try_send(());
+            }
+            let pause = if self.failed_at.is_some() { INDEX_RETRY_PAUSE } else { IDLE_COMPACTION };
+            match written.recv_timeout(pause) {
+                Ok(batch) => self.waiting.push_back(batch),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return,
+            }
+        }
+    }
+
+    fn adopt(&mut self) {
+        if self.has_adopted {
+            return;
+        }
+        match attempt(|| Ok(self.service.unindexed_collected()?)) {
+            Ok(left) => {
+                self.waiting.extend(left);
+                self.has_adopted = true;
+            }
+            Err(error) => self.note_failure(error),
+        }
+    }
+
+    fn index_some(&mut self) {
+        let mut bytes = 0;
+        let fitting = self.waiting.iter().take_while(|batch| {
+            bytes += batch.bytes;
+            bytes <= INDEXED_BYTES
+        });
+        let count = fitting.count().max(1);
+        let batches: Vec<Written> = self.waiting.drain(..count).collect();
+        let service = self.service;
+        if let Err(error) = self.pool.install(|| attempt(|| service.index_batches(&batches))) {
+            self.failed.extend(batches);
+            self.note_failure(error);
+        }
+    }
+
+    fn note_failure(&mut self, error: String) {
+        self.failed_at = Some(Instant::now());
+        if self.backlog.report(|status| status.index_error.replace(error.clone())).is_none() {
+            tracing::warn!(error, "Archived mail is not searchable yet");
+        }
+    }
+}
+
+impl Service {
+    fn index_batches(&self, batches: &[Written]) -> Attempt<()> {
+        let batches: HashSet<BatchId> = batches.iter().map(|it| it.batch).collect();
+        let catalog = self.archive.catalog()?;
+        let is_own =
+            |id: &FileId| catalog.shards.get(id).is_some_and(|it| batches.contains(&it.batch));
+        let shards = catalog.generation.pending.keys().copied().filter(is_own).collect();
+        drop(catalog);
+        match index_shards(&self.archive, &shards, &mut HashSet::new(), &Unwatched)?.unreadable {
+            0 => Ok(()),
+            messages => Err(format!("{} cannot be read", counted(messages, "message")).into()),
+        }
+    }
+
+    /// The pending shards that any collector wrote, as their first message tells.
+    fn unindexed_collected(&self) -> Result<Vec<Written>, ArchiveError> {
+        let (catalog, mut left) = (self.archive.catalog()?, Vec::new());
+        let pending = catalog.generation.pending.keys().filter_map(|id| catalog.shards.get(id));
+        for shard in pending.filter(|shard| matches!(shard.origin, Origin::Imported { .. })) {
+            let read = self.archive.read_shard(shard, |_, first| {
+                if first.custody.host.is_some() {
+                    let bytes = shard.messages * first.raw.len() as u64;
+                    left.push(Written { batch: shard.batch, bytes: bytes.max(shard.range.end) });
+                }
+                Err(ArchiveError::Halted)
+            });
+            match read {
+                Ok(_) | Err(ArchiveError::Halted) => {}
+                Err(ArchiveError::Storage(error)) if error.is_not_found() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(left)
+    }
+}
+
+fn keep_compact(service: &Service, options: CompactOptions, occasions: &Receiver<()>) {
+    let (pool, mut has_failed) = (pool(1), false);
+    while occasions.recv().is_ok() {
+        let started = Instant::now();
+        let compact =
+            || Ok(maintain::compact_within(&service.archive, options, MERGED_BYTES, &Unwatched)?);
+        let outcome = pool.install(|| attempt(compact));
+        if let (Err(error), false) = (&outcome, has_failed) {
+            tracing::warn!(error, "Small files were not merged");
+        }
+        has_failed = outcome.is_err();
+        thread::sleep(started.elapsed() * COMPACTION_REST);
+    }
+}

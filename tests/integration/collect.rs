@@ -1,0 +1,5 @@
+//! `collect` over HTTP.
+
+mod appending;
+mod faults;
+mod load;
