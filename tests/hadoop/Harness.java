@@ -1,6 +1,8 @@
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -15,6 +17,7 @@ import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 /** What the programs that run Hadoop's daemons have in common. */
 final class Harness {
   private static final String ANY_PORT = "127.0.0.1:0";
+  private static final PrintStream ANSWERS = System.out;
 
   /** Carries out one line of input, and returns the line that answers it. */
   interface Orders {
@@ -28,6 +31,8 @@ final class Harness {
    * first failure or when its input closes, which Hadoop's threads would otherwise outlive.
    */
   static void run(Callable<String> start, Orders orders) {
+    // Some of Hadoop's tools print reports.
+    System.setOut(new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8));
     DefaultMetricsSystem.setMiniClusterMode(true);
     ExecutorService worker = Executors.newSingleThreadExecutor();
     worker.execute(() -> answer(start));
@@ -45,7 +50,7 @@ final class Harness {
 
   static void answer(Callable<String> step) {
     try {
-      System.out.println(step.call());
+      ANSWERS.println(step.call());
     } catch (Throwable failure) {
       failure.printStackTrace();
       Runtime.getRuntime().halt(1);

@@ -11,6 +11,7 @@ import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.qjournal.server.JournalNode;
 import org.apache.hadoop.hdfs.server.namenode.NameNode;
 import org.apache.hadoop.hdfs.server.namenode.ha.BootstrapStandby;
+import org.apache.hadoop.hdfs.tools.DFSHAAdmin;
 import org.apache.hadoop.hdfs.tools.DFSZKFailoverController;
 import org.apache.hadoop.hdfs.tools.NNHAServiceTarget;
 import org.apache.hadoop.security.Credentials;
@@ -57,11 +58,7 @@ public final class Site {
       case "is-active" -> {
         return String.valueOf(nameNode.isActiveState());
       }
-      // What `hdfs haadmin -failover` does.
-      case "take-over" ->
-          new NNHAServiceTarget(settings, settings.get("dfs.nameservices"), name)
-              .getZKFCProxy(settings, TIMEOUT_MILLISECONDS)
-              .gracefulFailover();
+      case "take-over" -> takeOver();
       case "home" -> makeHome(words[1]);
       case "token" -> fetchToken(words[1], words[2], URI.create(words[3]), Path.of(words[4]));
       case "cancel" -> cancelTokens(words[1], words[2], Path.of(words[3]));
@@ -101,6 +98,14 @@ public final class Site {
     nameNode = NameNode.createNameNode(new String[0], nameNodeSettings());
     DFSZKFailoverController controller = DFSZKFailoverController.create(nameNodeSettings());
     new Thread(() -> Harness.answer(() -> "ended: " + controller.run(new String[0]))).start();
+  }
+
+  /** What {@code hdfs haadmin -failover} does. */
+  private void takeOver() throws Exception {
+    Configuration own = DFSHAAdmin.addSecurityConfiguration(settings);
+    new NNHAServiceTarget(own, own.get("dfs.nameservices"), name)
+        .getZKFCProxy(own, TIMEOUT_MILLISECONDS)
+        .gracefulFailover();
   }
 
   private void makeHome(String user) throws Exception {
