@@ -183,6 +183,11 @@ fn outcome(collector: &Collector, settings: &CollectorSettings) -> Outcome {
             DecimalBytes(status.log_bytes)
         );
     }
+    if status.unindexed_shards > 0 {
+        tracing::warn!(
+            "Some mail is not searchable yet. The next start indexes it, as does `index`"
+        );
+    }
     if status.damaged_files > 0 {
         tracing::error!(%folder, "The log has damaged files, which the archive's `status` lists");
     }

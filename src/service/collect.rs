@@ -23,7 +23,7 @@ use crate::model::{BatchId, FileId, counted};
 const START_PATIENCE: Duration = Duration::from_secs(3);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
-const INDEX_RETRY_PAUSE: Duration = Duration::from_secs(20);
+const INDEX_RETRY_PAUSE: Duration = Duration::from_secs(10);
 /// These bound the collector's memory.
 const INDEXED_BYTES: u64 = 34 << 20;
 const INDEXING_THREADS: usize = 2;
@@ -160,6 +160,7 @@ impl<'a> Indexing<'a> {
     }
 
     fn run(mut self, written: &Receiver<Written>) {
+        let mut is_last_try = false;
         loop {
             if self.failed_at.is_none_or(|time| time.elapsed() >= INDEX_RETRY_PAUSE) {
                 self.failed_at = None;
@@ -182,7 +183,8 @@ impl<'a> Indexing<'a> {
             match written.recv_timeout(pause) {
                 Ok(batch) => self.waiting.push_back(batch),
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Disconnected) if is_last_try => return,
+                Err(RecvTimeoutError::Disconnected) => (is_last_try, self.failed_at) = (true, None),
             }
         }
     }

@@ -32,9 +32,10 @@ const GUESSED_BYTES: u64 = 16 << 20;
 /// For memory, and for each piece of a body.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 /// Messages times custodians.
-const MOST_COPIES: usize = 50_000;
-/// Bounds what each copy repeats.
-const LONGEST_QUERY: usize = 16 << 10;
+const MOST_COPIES: usize = 10_000;
+/// These bound what each copy repeats.
+const MOST_LABELS: usize = 32;
+const LONGEST_FOLDER: usize = 1000;
 const GZIP: &[u8] = b"\x1f\x8b";
 /// With this name, bytes that are no other kind of file are stored even if they are not understood.
 const AS_MESSAGE: &str = "message.eml";
@@ -172,10 +173,6 @@ async fn envelopes(head: &Parts, bucket: &str) -> Result<Vec<Envelope>, HttpErro
     let bucket = checked_bucket(bucket).map_err(AppendError::Invalid)?;
     let Filing { mut custodian, folder, label } = match head.uri.query() {
         None => Filing::default(),
-        Some(query) if query.len() > LONGEST_QUERY => {
-            let reason = format!("The parameters may hold {} KiB.", LONGEST_QUERY >> 10);
-            return Err(HttpError::new(StatusCode::URI_TOO_LONG, reason));
-        }
         // Without the body, which is never a form of parameters, whatever curl calls it.
         Some(_) => {
             let mut request = Request::new(Body::empty());
@@ -183,6 +180,17 @@ async fn envelopes(head: &Parts, bucket: &str) -> Result<Vec<Envelope>, HttpErro
             Fields::<Filing>::from_request(request, &()).await?.0
         }
     };
+    let too_much =
+        |name, what: String| Err(HttpError::bad_parameter(name, format!("There may be {what}.")));
+    if custodian.len() > MOST_COPIES {
+        return too_much("custodian", format!("{} custodians", grouped(MOST_COPIES as u64)));
+    }
+    if label.len() > MOST_LABELS {
+        return too_much("label", format!("{MOST_LABELS} labels"));
+    }
+    if folder.as_ref().is_some_and(|folder| folder.len() > LONGEST_FOLDER) {
+        return too_much("folder", format!("{LONGEST_FOLDER} bytes in a folder's path"));
+    }
     let client = head.extensions.get::<ConnectInfo<SocketAddr>>().map(|it| it.ip().to_canonical());
     let shared = Envelope {
         folder: folder.unwrap_or_default(),

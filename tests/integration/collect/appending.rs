@@ -161,6 +161,7 @@ fn bad_requests_are_refused_with_the_cause_and_odd_mail_is_kept() {
         ("two%20words", &numbered(1), "bucket's name"),
         ("shop?custodain=ada", &numbered(1), "Did you mean `custodian`"),
         ("shop?custodian=a%00b", &numbered(1), "cannot be seen"),
+        (&format!("shop?{}", "label=a&".repeat(33)), &numbered(1), "32 labels"),
         ("shop", &mbox((1..3).map(numbered)), "not one message"),
     ] {
         let refusal = append(&collector, bucket, body).problem(400);

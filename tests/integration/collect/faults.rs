@@ -21,6 +21,16 @@ fn killed_with(program: &Mailquarry, count: usize) -> PathBuf {
     log_files(program).remove(0)
 }
 
+/// `wrapper` is a command that ends by becoming the collector.
+fn start_under(program: &Mailquarry, wrapper: &[&str]) -> Server {
+    let plain = command(program, &[HOLDING, &["--no-index"]].concat());
+    let mut wrapped = Command::new(wrapper[0]);
+    wrapped.args(&wrapper[1..]).arg(plain.get_program()).args(plain.get_args());
+    wrapped.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    wrapped.current_dir(program.path("")).env_remove("MAILQUARRY_TOKEN");
+    Server::spawn(program, wrapped)
+}
+
 fn bulky(number: usize) -> String {
     eml(&format!("note {number}"), "2020-01-15T10:00:00Z", &"word\n".repeat(20_000))
 }
@@ -157,13 +167,8 @@ fn an_archive_that_is_moved_away_gets_no_stand_in() {
 #[test]
 fn a_write_that_fails_is_refused_and_costs_no_acknowledged_mail() {
     let program = Mailquarry::new();
-    let unlimited = command(&program, &[HOLDING, &["--no-index"]].concat());
-    let mut limited = Command::new("bash");
-    limited.args(["-c", r#"trap "" XFSZ; ulimit -f 250; exec "$0" "$@""#]);
-    limited.arg(unlimited.get_program()).args(unlimited.get_args()).current_dir(program.path(""));
-    limited.envs(unlimited.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    limited.env_remove("MAILQUARRY_TOKEN");
-    let mut collector = Server::spawn(&program, limited);
+    let script = r#"trap "" XFSZ; ulimit -f 250; exec "$0" "$@""#;
+    let mut collector = start_under(&program, &["bash", "-c", script]);
     append(&collector, "shop", &bulky(0)).json();
     append(&collector, "shop", &bulky(1)).json();
     let refusal = append(&collector, "shop", &bulky(2)).problem(503);
@@ -175,4 +180,17 @@ fn a_write_that_fails_is_refused_and_costs_no_acknowledged_mail() {
     assert_eq!(stop(&mut collector), 0, "{}", collector.log());
     program.run(&["index"]);
     program.assert_numbered_once(3);
+}
+
+#[test]
+#[ignore = "needs strace: run scripts/test"]
+fn no_append_is_acknowledged_unless_its_sync_succeeds() {
+    let program = Mailquarry::new();
+    let strace = "strace -D -f -o calls -e trace=fdatasync -e inject=fdatasync:error=EIO:when=3+3";
+    let mut collector = start_under(&program, &strace.split(' ').collect::<Vec<_>>());
+    let answers = [0, 1, 2, 2, 3, 9].map(|it| append(&collector, "shop", &numbered(it)).status);
+    assert_eq!(answers, [200, 200, 503, 200, 200, 503]);
+    assert_eq!(stop(&mut collector), 0, "{}", collector.log());
+    program.run(&["index"]);
+    program.assert_numbered_once(4);
 }

@@ -120,8 +120,6 @@ fn archives_each_acknowledged_message_once(
     rotate(&collector);
     assert_eq!(stop(&mut collector), 0, "{}", collector.log());
     assert!(log_files(program).is_empty());
-    // Indexing that an outage broke off may be waiting for its next try.
-    program.run(&["collect", "--wal", "wal", "--drain"]);
 
     let mut archived = HashMap::new();
     for hit in program.hits("bucket:b0 OR bucket:b1", &[]) {
