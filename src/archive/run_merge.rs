@@ -35,7 +35,8 @@ impl Archive {
 
     /// Drops the entries of shards that were merged away. Returns false if it lost a race.
     pub fn merge_id_runs(&self, catalog: &Catalog, group: &[IdRun]) -> Result<bool, ArchiveError> {
-        let (mut shards, mut entries) = (Vec::<FileId>::new(), Vec::new());
+        let mut shards = Vec::<FileId>::new();
+        let mut entries = Vec::with_capacity(group.iter().map(|run| run.entries as usize).sum());
         let readers = parallel::readers(self.root(), group.len());
         for runs in group.chunks(readers) {
             for (run, read) in
