@@ -24,14 +24,16 @@ public final class WriteSequenceFile {
       files = tree.filter(Files::isRegularFile).sorted().toList();
     }
     Configuration settings = new Configuration();
-    settings.set("dfs.replication", "1");
+    Path target = new Path(arguments[1]);
+    short copies = target.getFileSystem(settings).getServerDefaults(target).getReplication();
     // Even a few messages then fill several blocks.
     settings.set("io.seqfile.compress.blocksize", "8192");
     var codec = new CompressionCodecFactory(settings).getCodecByName(arguments[3]);
     try (Writer writer =
         SequenceFile.createWriter(
             settings,
-            Writer.file(new Path(arguments[1])),
+            Writer.file(target),
+            Writer.replication(copies),
             Writer.keyClass(Text.class),
             Writer.valueClass(BytesWritable.class),
             Writer.compression(CompressionType.valueOf(arguments[2]), codec))) {

@@ -1,0 +1,95 @@
+//! `index --spark` and `reindex --spark`.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use crate::batch::{NEW_FIELD, with_pending};
+use crate::program::{Mailquarry, mbox, numbered, text};
+use crate::spark_cluster::{SparkCluster, children, has_ended, until};
+
+#[test]
+#[ignore = "needs Spark: run scripts/test"]
+fn a_reindex_outlives_its_driver_and_a_speculative_task_doubles_nothing() {
+    let (spark, program) = (SparkCluster::start(), with_pending(600));
+    program.run(&["index"]);
+    program.write("schema.toml", NEW_FIELD);
+    let before = program.hits("note", &[]);
+    let lacking = || program.json(&["status"])["reindex"]["pending"].as_u64().unwrap();
+
+    let tasks = "spark.default.parallelism=8";
+    let mut job = spark.submit(&program, &["reindex", "--schema", "schema.toml"], &[tasks]);
+    let held = spark.hold_a_task(&mut job);
+    until("results are committed", || {
+        job.assert_running();
+        (lacking() < 600).then_some(())
+    });
+    let [driver] = children(job.process.id())[..] else { panic!("{}", job.log()) };
+    job.process.kill().unwrap();
+    until("the driver ends with the command", || has_ended(driver).then_some(()));
+    drop((held, job));
+    assert!((1..600).contains(&lacking()));
+    assert_eq!(program.json(&["status"])["generation"], 1);
+
+    program.write("late.mbox", mbox((600..1200).map(numbered)));
+    program.run(&["import", "late.mbox", "--no-index", "--shard-size", "8"]);
+    let speculation = ["spark.speculation=true", "spark.speculation.quantile=0.5", tasks];
+    let mut job = spark.submit(&program, &["reindex", "--no-switch"], &speculation);
+    // Only another attempt can finish this task.
+    let held = spark.hold_a_task(&mut job);
+    let summary = job.finish();
+    assert!((601..1200).contains(&summary["indexed"].as_u64().unwrap()), "{summary}");
+    assert_eq!(lacking(), 0);
+    let task = held.task;
+    drop(held);
+    until("the attempt that lost ends", || has_ended(task).then_some(()));
+
+    assert_eq!(program.json(&["reindex"])["indexed"], 0);
+    program.assert_numbered_once(1200);
+    let after = program.hits("note", &[]);
+    assert!(before.iter().all(|old| after.iter().any(|new| new["id"] == old["id"])));
+    assert_eq!(program.count("recipient:ben", &[]), 1200);
+    assert!(program.json(&["status"])["segments"].as_u64().unwrap() <= 4 * 6);
+    assert_eq!(program.json(&["verify"])["intact"], 1200);
+}
+
+/// Runs `index --spark` with a `spark-submit` that prints its arguments and does nothing else.
+fn submit_in_vain(program: &Mailquarry, status: i32, options: &[&str]) -> String {
+    let script = format!("#!/bin/sh\nprintf '<%s>' \"$@\"\necho\nexit {status}\n");
+    program.write("spark/bin/spark-submit", script);
+    fs::set_permissions(program.path("spark/bin/spark-submit"), PermissionsExt::from_mode(0o755))
+        .unwrap();
+    let mut command = program.command(&[&["index", "--spark", "yarn", "--"], options].concat());
+    let output = command.env("SPARK_HOME", program.path("spark")).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    text(&output.stderr)
+}
+
+#[test]
+fn options_are_passed_on_and_a_job_that_leaves_mail_pending_has_failed() {
+    let program = with_pending(6);
+    let said = submit_in_vain(&program, 0, &["--queue", "night shift", "--files", "a.xml,b.xml"]);
+    assert!(said.starts_with("<--master><yarn>") && said.contains("<--queue><night shift>"));
+    assert!(said.contains("<--files><a.xml,b.xml,/"), "{said}");
+    assert!(said.contains("did not finish") && said.contains("pending: 6 messages"), "{said}");
+    let said = submit_in_vain(&program, 7, &["--conf=spark.files=c.xml"]);
+    assert!(said.contains("<--files><c.xml,/") && said.contains("status: 7"), "{said}");
+}
+
+#[test]
+fn spark_is_needed_only_if_mail_is_pending() {
+    let program = with_pending(6);
+    let index = || {
+        let mut command = program.command(&["index", "--spark", "local[1]"]);
+        command.env("SPARK_HOME", program.path("nowhere")).output().unwrap()
+    };
+    assert!(text(&index().stderr).contains("set SPARK_HOME"));
+    program.run(&["index"]);
+    assert!(index().status.success());
+    for wrong in [
+        &["index", "--spark", "yarn", "--watch"][..],
+        &["index", "--", "--queue", "night"],
+        &["reindex", "--spark", "yarn", "--rollback"],
+    ] {
+        program.complaint(2, wrong);
+    }
+}
