@@ -13,13 +13,14 @@ use super::arguments::{data_path, name};
 use super::compact::DEFAULT_GRACE_SECONDS;
 use super::criteria::seconds;
 use super::failure::{Failure, Outcome};
+use super::journal::SmtpFlags;
 use super::listening::{TlsFlags, address, bind, no_auth_at};
 use super::logs::LogFlags;
 use super::output;
 use crate::ingest::{Collector, CollectorSettings};
 use crate::maintain::CompactOptions;
 use crate::net::Secret;
-use crate::server::{Access, Daemon, Stopping, collector_routes, origin, serve_http};
+use crate::server::{Access, Daemon, Stopping, collector_routes, origin, serve_http, serve_smtp};
 use crate::service::{Collecting, Site};
 
 const DEFAULT_PORT: u16 = 8081;
@@ -33,7 +34,7 @@ The token is in --token-file or MAILQUARRY_TOKEN. With neither, the printed URL 
 #[derive(Args)]
 #[command(after_help = HELP)]
 pub struct Arguments {
-    /// Take mail over HTTP at HOST:PORT, or a port on 127.0.0.1 [default: 8081]
+    /// Take mail over HTTP at HOST:PORT, or a port on 127.0.0.1 [default: 8081, unless --smtp is given]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     http: Option<SocketAddr>,
     /// Ask for no credentials, so that anyone on this computer can add mail. Only on loopback
@@ -67,13 +68,15 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_GRACE_SECONDS)]
     grace: u64,
     /// Take no mail: archive what the log holds, and end
-    #[arg(long)]
+    #[arg(long, conflicts_with = "smtp")]
     drain: bool,
     /// How long requests and archiving may take to end after SIGTERM or Ctrl+C
     #[arg(long, value_name = "SECONDS", default_value_t = 20)]
     stop_timeout: u32,
     #[command(flatten)]
     logs: LogFlags,
+    #[command(flatten)]
+    journal: SmtpFlags,
 }
 
 impl Arguments {
@@ -85,6 +88,7 @@ impl Arguments {
             None => None,
         };
         let settings = self.settings(site)?;
+        let smtp = self.journal.listen(&settings.host, tls.clone(), self.no_auth)?;
         let collector = Collector::open(&settings, &site.archive).map_err(|cause| {
             Failure::Other(format!("cannot use the log in {}: {cause}", settings.folder.display()))
         })?;
@@ -103,6 +107,10 @@ impl Arguments {
             let url = format!("{}/{}", origin(address, tls.is_some()), token.unwrap_or_default());
             output::print(|out| Ok(writeln!(out, "{url}")?))?;
         }
+        if let Some((listener, _)) = &smtp {
+            let address = listener.local_addr().map_err(failed)?;
+            output::print(|out| Ok(writeln!(out, "smtp://{address}")?))?;
+        }
         let patience = Duration::from_secs(self.stop_timeout.into());
         let work = async |stopping: Stopping| {
             let over_http = async {
@@ -110,13 +118,17 @@ impl Arguments {
                 let routes = collector_routes(collector.clone(), access);
                 serve_http(listener, tls.clone(), routes, stopping.clone()).await
             };
+            let over_smtp = async {
+                let Some((listener, settings)) = smtp else { return Ok(()) };
+                serve_smtp(listener, settings, collector.clone(), stopping.clone()).await
+            };
             // A client that stalls must leave time for archiving.
             let out_of_patience = async {
                 stopping.clone().wait().await;
                 tokio::time::sleep(patience / 2).await;
             };
             let served = tokio::select! {
-                served = over_http => served,
+                served = async { tokio::try_join!(over_http, over_smtp) } => served.map(drop),
                 () = out_of_patience => Ok(()),
             };
             collector.close();
@@ -131,7 +143,7 @@ impl Arguments {
 
     fn http_address(&self) -> Option<SocketAddr> {
         let default = (Ipv4Addr::LOCALHOST, DEFAULT_PORT).into();
-        Some(self.http.unwrap_or(default)).filter(|_| !self.drain)
+        self.http.or(self.journal.smtp.is_none().then_some(default)).filter(|_| !self.drain)
     }
 
     fn access(&self, address: SocketAddr) -> Result<Access, Failure> {

@@ -20,6 +20,7 @@ mod imap_account;
 mod import;
 mod index;
 mod intake;
+mod journal;
 mod listening;
 mod logs;
 mod manual;

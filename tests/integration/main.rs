@@ -28,6 +28,7 @@ mod hdfs_sites;
 mod holds;
 mod imap;
 mod import;
+mod journaling;
 mod layers;
 mod leaks;
 mod manual;

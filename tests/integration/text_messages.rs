@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::collecting;
 use crate::program::{Mailquarry, accounts, text};
+use crate::serving::JSON;
 
 const SENT: &str = "2024-03-14T09:30:00Z";
 
@@ -77,6 +79,28 @@ fn the_json_is_stored_as_it_came_and_ids_outlast_a_growing_file() {
     program.run(&["reindex"]);
     program.run(&["verify"]);
     assert_eq!(program.count("from:ada to:ben date:[2024-03-14 TO 2024-03-14]", &[]), 2);
+}
+
+#[test]
+fn a_collector_takes_them_singly_and_in_batches() {
+    let program = Mailquarry::new();
+    let mut collector = collecting::start(&program, &["--stop-timeout", "300"]);
+    let post =
+        |route, body: &str| collector.post(&format!("/api/v1/buckets/sms/{route}"), JSON, body);
+    let records = ["one", "two", "three"].map(|words| sms("+14155550123", "ben", words));
+    let single = format!("{:#}\n", records[0]);
+    let id = post("messages", &single).json()["id"].clone();
+    assert_eq!(post("messages", &single).json()["id"], id);
+    let ids = post("batches", &lines(&records[1..])).json()["ids"].clone();
+    assert_eq!(post("batches", &json!(records[1..]).to_string()).json()["ids"], ids);
+    let doubtful = single.replace(SENT, "03/04/2024");
+    for route in ["messages", "batches"] {
+        let answer = post(route, &doubtful);
+        assert!(answer.status == 400 && text(&answer.body).contains("is ambiguous"), "{route}");
+    }
+    assert_eq!(collecting::stop(&mut collector), 0);
+    assert_eq!(program.count("bucket:sms from:415-555-0123", &[]), 3);
+    assert_eq!(text(&program.raw(&id)), single);
 }
 
 #[test]
