@@ -41,7 +41,8 @@ impl JavaClient {
         let url = format!("hdfs://{authority}/");
         let builder = ClientBuilder::new(&url)
             .with_config("dfs.client.block.write.replace-datanode-on-failure.best-effort", "true");
-        Ok(Self { client: builder.connect().map_err(explain)?, url })
+        // A missing file of settings or tokens must not pass for a missing file on HDFS.
+        Ok(Self { client: builder.connect().map_err(|_| java_failed())?, url })
     }
 
     pub fn entry(&self, location: &Location) -> io::Result<Option<Entry>> {
@@ -140,12 +141,16 @@ impl JavaClient {
 
 pub(super) fn explain(error: io::Error) -> io::Error {
     match error.raw_os_error() {
-        Some(INTERNAL_ERROR | REFUSED) => io::Error::other(
-            "Hadoop's Java client failed, and names the cause on standard error; check the \
-             NameNode, the URL, CLASSPATH and any Kerberos ticket",
-        ),
+        Some(INTERNAL_ERROR | REFUSED) => java_failed(),
         _ => error,
     }
+}
+
+fn java_failed() -> io::Error {
+    io::Error::other(
+        "Hadoop's Java client failed, and names the cause on standard error; check the NameNode, \
+         the URL, CLASSPATH and any Kerberos ticket",
+    )
 }
 
 fn is_from_a_wait(error: &io::Error) -> bool {
