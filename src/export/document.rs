@@ -16,7 +16,7 @@ use crate::search::IndexedFamily;
 pub struct Family<'a> {
     pub writer: &'a PartWriter<'a>,
     pub item: &'a Item,
-    pub index: IndexedFamily<'a>,
+    pub index: IndexedFamily,
     /// Without its attachments. If it could not be read, what the index has of it.
     pub message: Message,
     pub extension: &'static str,
@@ -31,7 +31,7 @@ impl<'a> Family<'a> {
     pub fn new(
         writer: &'a PartWriter<'a>,
         item: &'a Item,
-        index: IndexedFamily<'a>,
+        index: IndexedFamily,
         parsed: Option<Message>,
     ) -> Self {
         let (ids, parents): (Vec<_>, _) = (index.ids().collect(), index.parents());

@@ -32,7 +32,7 @@ pub struct PartWriter<'a> {
     /// If the template asks for them.
     pub threads: Option<&'a Threads>,
     pub source: &'a Source<'a>,
-    pub families: &'a Families,
+    pub families: &'a Families<'a>,
     pub extractor: &'a Extractor,
     pub folder: &'a Folder<'a>,
     /// Hears of each message, and may halt the work.

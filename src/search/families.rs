@@ -5,13 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::dedupe::copies;
 use super::evaluate::Evaluation;
+use super::related::Sought;
+use super::task::{Share, Task};
 use super::{SearchError, Selection, Threads, View};
-use crate::archive::ArchiveError;
+use crate::archive::{ArchiveError, SegmentFile};
 use crate::index::{Outline, Segment, Store};
-use crate::model::{DocumentId, Period, PeriodLength};
+use crate::model::{DocumentId, Period};
 
 /// Where a family lies in the index of one catalog version.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,11 +45,19 @@ impl View<'_> {
         selection: &Selection,
         mut visit: impl FnMut(FamilyHit) -> Result<(), E>,
     ) -> Result<(), E> {
-        let plan = self.plan(&selection.query, selection.scope, &selection.visibility)?;
-        for segments in self.periods(&selection.query)? {
+        let sought = self.seek(&selection.query, selection.scope, &selection.visibility)?;
+        let plan = sought.plan(self.schema()).map_err(SearchError::from)?;
+        let mut periods = self.periods_for(&selection.query);
+        // Searchers spare this process fetching the periods without hits.
+        if self.searcher.fleet.is_some() {
+            let task = FindPeriods(sought.clone());
+            periods = self.scatter(&task, &selection.visibility, &periods)?.into_iter().collect();
+        }
+        for period in periods {
+            let segments = self.periods_where(|it| it == period)?.concat();
             let (budget, mut hits) = (self.budget.resumed(Duration::ZERO), Vec::new());
             for segment in &segments {
-                let evaluation = Evaluation { plan: &plan, segment, budget: &budget };
+                let evaluation = Evaluation { plan, segment, budget: &budget };
                 let visible = self.visible(&selection.visibility, segment)?;
                 hits.push(plan.scope.hits(segment, evaluation.matches(&visible)?));
             }
@@ -78,30 +89,57 @@ impl View<'_> {
         Ok(())
     }
 
-    /// Opens what [`Self::for_each_family`] found at this version.
-    pub fn families(&self) -> Result<Families, SearchError> {
-        let periods = self.periods_where(|_| true)?.into_iter();
-        Ok(Families {
-            periods: periods.map(|segments| (segments[0].period, segments)).collect(),
-            length: self.schema().period,
-        })
+    /// Reads what [`Self::for_each_family`] found at this version, opening only the segments asked for.
+    pub fn families(&self) -> Families<'_> {
+        let mut periods = BTreeMap::<_, Vec<_>>::new();
+        for file in &self.generation().segments {
+            periods.entry(file.period).or_default().push(file);
+        }
+        Families { view: self, periods }
     }
 }
 
-pub struct Families {
-    periods: BTreeMap<Period, Vec<Arc<Segment>>>,
-    length: PeriodLength,
+/// Finds the periods that have any hit.
+#[derive(Serialize, Deserialize)]
+pub struct FindPeriods(Arc<Sought>);
+
+impl Task for FindPeriods {
+    const NAME: &'static str = "periods";
+    type Answer = BTreeSet<Period>;
+
+    fn run(&self, share: &Share) -> Result<Self::Answer, SearchError> {
+        let plan = self.0.plan(share.view.schema())?;
+        share.by_segment(self, |segment| {
+            let budget = &share.view.budget.resumed(Duration::ZERO);
+            let matched = Evaluation { plan, segment, budget }.matches(&share.visible(segment)?)?;
+            Ok((!matched.is_empty()).then_some(segment.period).into_iter().collect())
+        })
+    }
+
+    fn merge(&self, mut one: Self::Answer, other: Self::Answer) -> Self::Answer {
+        one.extend(other);
+        one
+    }
+
+    fn is_portable(&self) -> bool {
+        self.0.is_portable()
+    }
 }
 
-impl Families {
-    pub fn open(&self, at: FamilyAt) -> Result<IndexedFamily<'_>, ArchiveError> {
-        let period = self.periods.get(&Period::of(at.sent, self.length));
-        let segment = period
-            .and_then(|segments| segments.get(at.segment as usize))
-            .filter(|it| at.doc < it.documents() && it.message_id(at.doc) == at.id)
-            .ok_or_else(|| {
-                ArchiveError::Refused(format!("its index has lost message {}", at.id))
-            })?;
+pub struct Families<'a> {
+    view: &'a View<'a>,
+    periods: BTreeMap<Period, Vec<&'a SegmentFile>>,
+}
+
+impl Families<'_> {
+    pub fn open(&self, at: FamilyAt) -> Result<IndexedFamily, ArchiveError> {
+        let lost = || ArchiveError::Refused(format!("its index has lost message {}", at.id));
+        let period = self.periods.get(&Period::of(at.sent, self.view.schema().period));
+        let file = period.and_then(|files| files.get(at.segment as usize)).ok_or_else(lost)?;
+        let segment = self.view.open(&[*file])?.remove(0);
+        if at.doc >= segment.documents() || segment.message_id(at.doc) != at.id {
+            return Err(lost());
+        }
         let store = segment.store().map_err(|error| segment.damaged(error))?;
         let (outline, bodies) = store.message(at.doc).map_err(|error| segment.damaged(error))?;
         Ok(IndexedFamily { at, outline, bodies, segment, store })
@@ -109,15 +147,15 @@ impl Families {
 }
 
 /// Its documents are counted by place: 0 is the message, and the attachments follow.
-pub struct IndexedFamily<'a> {
+pub struct IndexedFamily {
     pub at: FamilyAt,
     pub outline: Outline,
     bodies: Vec<String>,
-    segment: &'a Segment,
+    segment: Arc<Segment>,
     store: Store,
 }
 
-impl IndexedFamily<'_> {
+impl IndexedFamily {
     pub fn ids(&self) -> impl Iterator<Item = DocumentId> {
         [self.at.id].into_iter().chain(self.outline.attachments.iter().map(|it| it.id))
     }
@@ -138,7 +176,7 @@ impl IndexedFamily<'_> {
     }
 
     pub fn thread(&self, threads: &Threads) -> Option<DocumentId> {
-        threads.id_of(self.segment, self.at.doc)
+        threads.id_of(&self.segment, self.at.doc)
     }
 
     pub fn duplicate_key(&self) -> u128 {

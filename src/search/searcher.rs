@@ -119,12 +119,7 @@ impl View<'_> {
         all.into_iter().filter(can_match).collect()
     }
 
-    /// The same, all open in this process at once.
-    pub(super) fn periods(&self, query: &Query) -> Result<Vec<PeriodSegments>, SearchError> {
-        let periods = self.periods_for(query);
-        self.periods_where(|period| periods.binary_search(&period).is_ok())
-    }
-
+    /// All open in this process at once, which a task would avoid.
     pub(super) fn periods_where(
         &self,
         is_wanted: impl Fn(Period) -> bool,
@@ -143,7 +138,7 @@ impl View<'_> {
         Ok(periods.into_values().collect())
     }
 
-    pub(super) fn open(&self, files: &[&SegmentFile]) -> Result<Vec<Arc<Segment>>, SearchError> {
+    pub(super) fn open(&self, files: &[&SegmentFile]) -> Result<Vec<Arc<Segment>>, ArchiveError> {
         self.close_replaced();
         let now = self.searcher.clock.fetch_add(1, Ordering::Relaxed);
         let mut kept = self.searcher.slots();
@@ -157,7 +152,7 @@ impl View<'_> {
             self.close_excess();
             closed.into_par_iter().try_for_each(|slot| slot.open(self.archive).map(drop))?;
         }
-        Ok(slots.iter().map(|slot| slot.open(self.archive)).collect::<Result<_, _>>()?)
+        slots.iter().map(|slot| slot.open(self.archive)).collect()
     }
 
     pub(super) fn close_replaced(&self) {

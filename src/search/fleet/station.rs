@@ -16,7 +16,7 @@ use crate::schema::WordField;
 use crate::search::task::Task;
 use crate::search::{
     Boundary, Budget, Cancel, SearchError, Searcher, View, Visibility, copies, coverage, expand,
-    hit, identify, places, rank, report, scoring, select, threads,
+    families, hit, identify, places, rank, report, scoring, select, threads,
 };
 
 /// Requests that began before a commit still name the version before it.
@@ -36,6 +36,7 @@ const TASKS: &[(&str, Runner)] = &[
     entry::<copies::FindCopies>(),
     entry::<threads::Gather>(),
     entry::<identify::ListIds>(),
+    entry::<families::FindPeriods>(),
     entry::<coverage::Cover>(),
     entry::<expand::Expand>(),
     entry::<report::CountTerms>(),

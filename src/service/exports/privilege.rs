@@ -53,7 +53,7 @@ impl ExportTask<'_> {
         let (work, asked) = (self.work, &self.order.asked);
         let session = self.session()?;
         let tags = self.withheld_tags(&session)?;
-        let families = session.view.families()?;
+        let families = session.view.families();
         let screen =
             Screen::new(&session.view, &families, &tags, asked.format, asked.produce_attachments)?;
         let resolution =
@@ -115,7 +115,7 @@ impl ExportTask<'_> {
         if tags.is_empty() || checked.is_some_and(|it| it.digest == digest(&tags)) {
             return Ok(());
         }
-        let (database, families) = (self.service.review()?, session.view.families()?);
+        let (database, families) = (self.service.review()?, session.view.families());
         let screen =
             Screen::new(&session.view, &families, &tags, asked.format, asked.produce_attachments)?;
         let mut exposed = Vec::new();

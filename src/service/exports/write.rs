@@ -34,7 +34,7 @@ impl ExportTask<'_> {
         let Self { service, work, id, folder, .. } = self;
         let (session, database) = (self.session()?, service.review()?);
         let (settings, view) = (self.settings(&session)?, &session.view);
-        let (families, visibility) = (view.families()?, session.selection(Query::All).visibility);
+        let (families, visibility) = (view.families(), session.selection(Query::All).visibility);
         let has_threads = settings.format.has_rows() && settings.template.has(Field::ThreadId);
         let threads = has_threads.then(|| view.threads(&visibility)).transpose()?;
         let extractor = Extractor::new(&view.schema().limits, &Ocr::default())?;

@@ -53,14 +53,14 @@ impl Tags {
 
 /// Finds the messages that have, contain or copy a tagged document, as an export does.
 pub struct Sieve<'a> {
-    families: &'a Families,
+    families: &'a Families<'a>,
     screen: Option<Screen<'a>>,
 }
 
 impl<'a> Sieve<'a> {
     pub fn new(
         view: &View,
-        families: &'a Families,
+        families: &'a Families<'a>,
         tags: &'a [(String, IdSet)],
     ) -> Result<Self, ExportError> {
         let screen = || Screen::new(view, families, tags, Format::Mbox, false);

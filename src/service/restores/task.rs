@@ -132,7 +132,7 @@ impl<'a> RestoreTask<'a> {
             while items.peek().is_some() {
                 let session = self.session(version, false)?;
                 let tags = Tags::read(&session, &order.tags, self.decision)?;
-                let families = session.view.families()?;
+                let families = session.view.families();
                 let withheld = Sieve::new(&session.view, &families, &tags.withheld)?;
                 let undecided = Sieve::new(&session.view, &families, &tags.undecided)?;
                 let began = Instant::now();
@@ -187,7 +187,7 @@ impl<'a> RestoreTask<'a> {
         if tags.undecided.is_empty() {
             return Ok(None);
         }
-        let families = session.view.families()?;
+        let families = session.view.families();
         let withheld = Sieve::new(&session.view, &families, &tags.withheld)?;
         let undecided = Sieve::new(&session.view, &families, &tags.undecided)?;
         let (mut messages, mut claims) = (0, BTreeSet::new());

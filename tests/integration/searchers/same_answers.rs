@@ -7,6 +7,7 @@ use super::{archive, broad_search, one_process, same, search, server_figure};
 use crate::fleet::{Fleet, comparable};
 use crate::program::{Mailquarry, eml};
 use crate::serving::{FORM, JSON, Server, form};
+use crate::uploads::ended;
 
 /// Long enough that no searcher on a busy machine is taken for dead.
 const PATIENT: [&str; 2] = ["--searcher-timeout", "120"];
@@ -200,6 +201,18 @@ fn solr_selects_what_one_process_does() {
     pair.same("/api/v1/terms", &[("q", "gas")]);
     pair.same("/api/v1/sql", &[("statement", "SELECT count(*) FROM messages")]);
     assert_ne!(server_figure(&pair.front, "open_segments"), 0);
+}
+
+#[test]
+fn an_export_opens_only_the_periods_with_hits() {
+    let pair = Pair::start(12);
+    let body = json!({"name": "one", "q": "n7", "format": "mbox"}).to_string();
+    let started = pair.front.post("/api/v1/exports", JSON, &body);
+    let export: Value = serde_json::from_slice(&started.body).unwrap();
+    let ended =
+        ended(&pair.front, &format!("/api/v1/jobs/{}", export["id"].to_string().trim_matches('"')));
+    assert_eq!(ended["state"], "done", "{ended}");
+    assert!((1..=3).contains(&server_figure(&pair.front, "open_segments")));
 }
 
 #[test]
