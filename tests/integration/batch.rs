@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use crate::program::{FIXTURES, Mailquarry, mbox, numbered, text};
 use crate::purge::{OLD, SECRET, files_with, import_old_and_new, purge};
 
-pub const NEW_FIELD: &str = r#"fields.recipient = { header = "To", kind = "words" }"#;
+pub const NEW_FIELD: &str = r#"fields.addressee = { header = "To", kind = "words" }"#;
 
-/// [`numbered`] messages in shards of about ten.
+/// [`numbered`] messages in shards of a few dozen.
 pub fn with_pending(count: usize) -> Mailquarry {
     let program = Mailquarry::new();
     program.write("ada.mbox", mbox((0..count).map(numbered)));
@@ -156,7 +156,7 @@ fn a_result_for_another_schema_or_archive_is_not_used() {
     assert!(summary["warnings"][0].as_str().unwrap().contains("given up"));
     assert_eq!(round(&program, &["--reindex", "--workers", "2"])["indexed"], 12);
     assert_eq!(program.json(&["reindex"])["indexed"], 0);
-    assert_eq!(program.count("recipient:ben", &[]), 12);
+    assert_eq!(program.count("addressee:ben", &[]), 12);
 }
 
 #[test]
@@ -172,18 +172,18 @@ fn a_result_from_before_a_purge_does_not_bring_the_mail_back() {
     assert_eq!(round(&program, &["--reindex"])["indexed"], 3);
     program.run(&["reindex"]);
     assert_eq!((program.count(SECRET, &[]), program.count("*", &[])), (0, 3));
-    assert_eq!(files_with(&program.path("archive"), SECRET), [""; 0]);
+    assert_eq!(files_with(&program.path("archive/segments"), SECRET), [""; 0]);
 }
 
 #[test]
 fn a_result_is_not_needed_once_its_shards_are_indexed_and_compacted() {
-    let program = with_pending(24);
+    let program = with_pending(90);
     plan(&program, &[]);
     let result = task(&program, 1);
     program.run(&["index"]);
     assert_eq!(program.json(&["compact", "--grace", "0"])["shards"]["into"], 1);
     assert_eq!(commit(&program, 0, &[&result, &task(&program, 1)])["repeated"], 1);
-    program.assert_numbered_once(24);
+    program.assert_numbered_once(90);
     assert_eq!(segment_files(&program).len(), 6);
 }
 

@@ -47,7 +47,7 @@ fn a_reindex_outlives_its_driver_and_a_speculative_task_doubles_nothing() {
     program.assert_numbered_once(1200);
     let after = program.hits("note", &[]);
     assert!(before.iter().all(|old| after.iter().any(|new| new["id"] == old["id"])));
-    assert_eq!(program.count("recipient:ben", &[]), 1200);
+    assert_eq!(program.count("addressee:ben", &[]), 1200);
     assert!(program.json(&["status"])["segments"].as_u64().unwrap() <= 4 * 6);
     assert_eq!(program.json(&["verify"])["intact"], 1200);
 }
