@@ -4,7 +4,7 @@ mod choice;
 mod folder;
 mod place;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -106,11 +106,20 @@ pub fn pull(
         progress.notice(Notice::Failed { source: account.clone(), reason });
         summary.counts.add(PullCounts { failed: 1, ..PullCounts::default() });
     }
-    if options.folders.is_empty() {
-        // A folder that has been deleted since it failed is not tried again.
+    if options.folders.is_empty() && options.except.is_empty() {
+        let read: BTreeSet<String> = choice.folders.iter().map(|it| pull.source_of(it)).collect();
         let (catalog, within) = (archive.catalog()?, format!("{account}/"));
         let earlier = catalog.failed_inputs.keys().filter(|it| it.starts_with(&within));
-        gaps.extend(earlier.filter(|_| options.except.is_empty()).map(|it| (it.clone(), None)));
+        for source in earlier.filter(|source| !read.contains(*source)) {
+            gaps.insert(source.clone(), None);
+            // Gmail's labels are read through All Mail.
+            if !pull.is_gmail {
+                let warning = format!("{source} was moved or deleted before all of it was pulled");
+                progress.notice(Notice::Warning(warning));
+            }
+        }
+    }
+    if options.folders.is_empty() {
         gaps.insert(account, choice.gap);
     }
 

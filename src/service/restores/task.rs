@@ -13,7 +13,7 @@ use crate::archive::{ArchiveError, Fetcher};
 use crate::export::{ExportError, FrozenList, Item, Restorer};
 use crate::imap::{ImapError, Login};
 use crate::model::{Notice, Progress, Version, counted};
-use crate::review::jobs::{self, Job, JobKind, JobState};
+use crate::review::jobs::{self, Job, JobKind, TaskState};
 use crate::review::{Key, Role, audit, restored};
 use crate::service::criteria::{SEARCH_DEFAULTS, Session};
 use crate::service::jobs::{Reporter, TaskEnd, TaskError, Work};
@@ -78,13 +78,19 @@ impl Service {
 
     /// Two at once would each find a message absent, and add it.
     fn check_is_alone(&self, own: &Job, login: &Login) -> Result<(), ServiceError> {
-        for job in self.review()?.read(|sql| jobs::list(sql, Some(JobKind::Restore), None))? {
-            if job.id != own.id
-                && job.state == JobState::Running
-                && let other = self.restore_of(job)?.request.asked
-                && other.server == login.account.server
-                && other.user.eq_ignore_ascii_case(&login.account.user)
+        let database = self.review()?;
+        let is_at_work = |job: &Job| job.tasks.iter().any(|it| it.state == TaskState::Running);
+        let all = database.read(|sql| jobs::list(sql, Some(JobKind::Restore), None))?;
+        for job in all.into_iter().filter(|job| job.id != own.id && is_at_work(job)) {
+            let (id, other) = (job.id, self.restore_of(job)?.request.asked);
+            if other.server != login.account.server
+                || !other.user.eq_ignore_ascii_case(&login.account.user)
             {
+                continue;
+            }
+            // Its process may have died on another machine.
+            self.take_back_tasks(Some(id))?;
+            if database.read(|sql| jobs::get(sql, id))?.as_ref().is_some_and(is_at_work) {
                 let reason = "another restore to that account is running; try again after it";
                 return Err(ServiceError::Conflict(reason.into()));
             }

@@ -69,17 +69,22 @@ impl Service {
         let request =
             Order::deserialize(&job.request).ok().filter(|_| job.kind == JobKind::Restore);
         let saved = job.tasks.first().and_then(|it| it.output.as_ref().or(it.checkpoint.as_ref()));
-        let is_in_hand = job.state == JobState::Interrupted && self.logins.of(job.id).is_some();
+        // Until the password is forgotten, nobody can resume it.
+        let state = match (job.state, self.logins.of(job.id).is_some()) {
+            (JobState::Interrupted, true) => JobState::Queued,
+            (JobState::Failed | JobState::NeedsDecision, true) => JobState::Running,
+            (state, _) => state,
+        };
         Ok(Restore {
             request: request.ok_or_else(|| no_such_restore(job.id))?,
             tally: saved.and_then(|it| Tally::deserialize(it).ok()).unwrap_or_default(),
-            state: if is_in_hand { JobState::Queued } else { job.state },
             id: job.id,
             owner: job.owner,
             case: job.case_id,
             message: job.message,
             created: job.created,
             ended: job.ended,
+            state,
         })
     }
 
