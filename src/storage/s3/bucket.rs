@@ -166,29 +166,31 @@ impl Bucket {
     /// Writes an empty object beside `file`, where the key is sure to be allowed to, and again.
     async fn try_conditional_writes(&self, file: &Location) -> io::Result<bool> {
         let key = file_key(&file.join(&format!("../.{}{UNFINISHED_SUFFIX}", FileId::random())))?;
-        let mark = Mark::random();
-        let put = async || match self.put_conditionally(&key, Bytes::new(), &mark).await {
-            Ok(()) => Ok(Trial::Written),
-            Err(Error::AlreadyExists { .. }) => Ok(Trial::Refused),
-            Err(error) if rejects_the_condition(&error) => Ok(Trial::NotUnderstood),
-            Err(error) => Err(self.explain(&error)),
-        };
-        // The first is refused if it was repeated after a lost reply.
-        if put().await? == Trial::NotUnderstood {
-            return Ok(false);
-        }
-        let second = put().await;
+        let outcome = self.refuses_second_write(&key).await?;
         // If it stays, it is an empty file that counts as unfinished.
         let _ = self.delete(&key).await;
-        Ok(second? == Trial::Refused)
+        Ok(outcome)
     }
-}
 
-#[derive(PartialEq)]
-enum Trial {
-    Written,
-    Refused,
-    NotUnderstood,
+    async fn refuses_second_write(&self, key: &Path) -> io::Result<bool> {
+        let (mark, mut is_written) = (Mark::random(), false);
+        for attempt in 1..=CONDITIONAL_ATTEMPTS {
+            match self.put_conditionally(key, Bytes::new(), &mark).await {
+                Ok(()) if is_written => return Ok(false),
+                Ok(()) => is_written = true,
+                // Status 409 means "busy", unless a store keeps saying it.
+                Err(error @ Error::AlreadyExists { .. }) => {
+                    let is_final = status(&error) != Some(409) || attempt == CONDITIONAL_ATTEMPTS;
+                    if is_final && (is_written || self.head(key).await?.is_some()) {
+                        return Ok(true);
+                    }
+                }
+                Err(error) if rejects_the_condition(&error) => return Ok(false),
+                Err(error) => return Err(self.explain(&error)),
+            }
+        }
+        Ok(false)
+    }
 }
 
 fn rejects_the_condition(error: &Error) -> bool {
