@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::Value;
 use ureq::Agent;
 
-use crate::collecting::{command, log_files, rotate, status, stop, wait_until};
+use crate::collecting::{append, log_files, rotate, start, status, stop, wait_until};
 use crate::hadoop::Cluster;
 use crate::program::{Mailquarry, numbered};
 use crate::serving::Server;
@@ -42,9 +42,7 @@ impl Drop for Ending<'_> {
 impl Load<'_> {
     fn start_collector(&self) -> Server {
         let flags = ["--no-auth", "--rotate-interval", "0.1", "--stop-timeout", "180"];
-        let mut command = command(self.program, &flags);
-        command.env("MAILQUARRY_HDFS_TIMEOUT", "10");
-        let collector = Server::spawn(self.program, command);
+        let collector = start(self.program, &flags);
         *self.origin.lock().unwrap() = collector.origin.clone();
         collector
     }
@@ -154,35 +152,39 @@ fn kills_under_load_lose_and_double_nothing() {
 #[ignore = "needs HDFS: run scripts/test"]
 fn kills_and_a_stop_of_hdfs_under_load_lose_and_double_nothing() {
     let mut cluster = Cluster::start();
-    let program = Mailquarry::at(&format!("{}/archive", cluster.url));
+    let at = |name: &str| {
+        let mut program = Mailquarry::at(&format!("{}/{name}", cluster.url));
+        program.set("MAILQUARRY_HDFS_TIMEOUT", "10");
+        program
+    };
+    let program = at("archive");
+    // It lives through the stop, and so must catch up with the connections that it has.
+    let other = at("other");
+    let mut survivor = start(&other, &["--rotate-interval", "0.1", "--stop-timeout", "180"]);
+    append(&survivor, "b0", &numbered(0)).json();
+    rotate(&survivor);
     archives_each_acknowledged_message_once(&program, |load, mut collector| {
         let is_archiving = |collector: &Server| status(collector)["archived"] != 0;
         let is_cut_off = |collector: &Server| status(collector)["archive_error"].is_string();
-        for _ in 0..2 {
-            load.flow(300);
-            wait_until("it is archiving", || is_archiving(&collector));
-            load.flow(300);
-            drop(collector);
-            collector = load.start_collector();
-        }
+        load.flow(300);
+        wait_until("it is archiving", || is_archiving(&collector));
+        load.flow(300);
+        drop(collector);
+        collector = load.start_collector();
         wait_until("it is archiving", || is_archiving(&collector));
         load.flow(300);
         cluster.kill();
-        load.flow(300);
-        wait_until("it misses HDFS", || is_cut_off(&collector));
-        // This one catches up with the connections that it has.
-        cluster.restart();
-        wait_until("it has caught up", || status(&collector)["log_bytes"] == 0);
-
-        load.flow(300);
-        cluster.kill();
+        append(&survivor, "b0", &numbered(1)).json();
         load.flow(300);
         drop(collector);
-        // This one starts without an archive.
         collector = load.start_collector();
         load.flow(300);
-        wait_until("it misses HDFS", || is_cut_off(&collector));
+        wait_until("both miss HDFS", || is_cut_off(&collector) && is_cut_off(&survivor));
         cluster.restart();
+        load.flow(300);
         collector
     });
+    wait_until("it has caught up", || status(&survivor)["log_bytes"] == 0);
+    assert_eq!(stop(&mut survivor), 0, "{}", survivor.log());
+    other.assert_numbered_once(2);
 }
