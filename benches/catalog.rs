@@ -12,6 +12,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use support::{MAILQUARRY, Outcome, Server, measure, megabytes_under, scratch};
 
 const USAGE: &str = "usage: cargo bench --bench catalog -- [SHARDS COMMITS [MESSAGES_PER_SHARD]]";
@@ -174,7 +175,7 @@ impl History {
             "version": version, "batch": batch, "time": time, "previous": self.hash, "change": change,
         });
         let line = format!(r#"{{"format":1,"content":{commit}}}"#);
-        self.hash = hex::encode(ring::digest::digest(&ring::digest::SHA256, line.as_bytes()));
+        self.hash = hex::encode(Sha256::digest(&line));
         fs::create_dir_all(self.path().parent().ok_or("no folder")?)?;
         Ok(fs::write(self.path(), format!("{line}\n{}\n", self.hash))?)
     }

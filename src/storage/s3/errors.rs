@@ -7,6 +7,7 @@ use object_store::client::{HttpError, HttpErrorKind};
 
 use super::Bucket;
 
+const ENDPOINT_ADVICE: &str = "check AWS_ENDPOINT_URL, and whether it is http or https";
 const REGION_ADVICE: &str = "set AWS_REGION to the bucket's region";
 
 impl Bucket {
@@ -22,7 +23,7 @@ impl Bucket {
                     let cause = causes(error).last().map(ToString::to_string).unwrap_or_default();
                     let setting = match cause.contains("certificate") {
                         true => "AWS_CA_BUNDLE names the authorities to trust",
-                        false => "check AWS_ENDPOINT_URL, and whether it is http or https",
+                        false => ENDPOINT_ADVICE,
                     };
                     format!("{server} is unreachable ({cause}); {setting}")
                 }
@@ -72,7 +73,9 @@ impl Bucket {
                 let message = one_line(element(&text, "Message").unwrap_or_default());
                 format!("{server} answered {}: {message}", one_line(code))
             }
-            (None, Some(status)) => format!("{server} answered with HTTP status {status}"),
+            (None, Some(status)) => {
+                format!("{server} answered with HTTP status {status}; {ENDPOINT_ADVICE}")
+            }
             (None, None) if matches!(error, object_store::Error::InvalidPath { .. }) => format!(
                 "a key in it has an empty name, `.`, `..` or a control character; rename it ({})",
                 one_line(&text)
