@@ -56,11 +56,12 @@ fn main() -> Outcome<()> {
 }
 
 fn time_opening(archive: &Path) -> Outcome<()> {
-    let open = |_| measure(MAILQUARRY, &[&"--archive", &archive, &"status", &"--json"]);
+    let open = |_| measure(MAILQUARRY, &[&"--archive", &archive, &"schema", &"show"]);
     let runs = (0..OPENS).map(open).collect::<Outcome<Vec<_>>>()?;
-    let status: Value = serde_json::from_str(&runs[0].output)?;
+    let status = measure(MAILQUARRY, &[&"--archive", &archive, &"status", &"--json"])?;
+    let status: Value = serde_json::from_str(&status.output)?;
     println!(
-        "  {} messages, {} shards, {} segments, {} id runs; snapshot {:.0} MB; `status` takes {:.0} MB",
+        "  {} messages, {} shards, {} segments, {} id runs; snapshot {:.0} MB; opening takes {:.0} MB",
         status["messages"],
         status["shards"],
         status["segments"],
@@ -68,7 +69,7 @@ fn time_opening(archive: &Path) -> Outcome<()> {
         megabytes_under(&archive.join("catalog/snapshots"))?,
         runs[0].peak_megabytes
     );
-    report("opening (all of `status`)", runs.iter().map(|run| run.seconds * 1000.0).collect());
+    report("opening (all of `schema show`)", runs.iter().map(|run| run.seconds * 1000.0).collect());
     Ok(())
 }
 

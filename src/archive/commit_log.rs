@@ -251,7 +251,8 @@ fn unseal<T: DeserializeOwned>(
     if seal != format!("\n{hash}\n").as_bytes() {
         return Err(ArchiveError::damaged(location, "its content does not match its hash"));
     }
-    match serde_json::from_slice::<Sealed<T>>(line) {
+    let text = str::from_utf8(line).map_err(|error| ArchiveError::damaged(location, error))?;
+    match serde_json::from_str::<Sealed<T>>(text) {
         Ok(sealed) => {
             ArchiveError::check_format(location, sealed.format, FORMAT)?;
             Ok((sealed.content, hash))
