@@ -121,22 +121,25 @@ fn entries(text: &str) -> Vec<(usize, String)> {
 fn cells(text: &str) -> Vec<String> {
     static CELL: LazyLock<Regex> = LazyLock::new(|| {
         let address = r#"[^\s,;:|"<>=]*@[^\s,;:|"<>=]*[^\s,;:|"<>=-]"#;
-        pattern(&format!(r#""([^"@]*)"|({address})|([\w/\\][^\s,;:|"<>=]*)|[,;\t]"#))
+        pattern(&format!(r#""([^"]*)"|({address})|([\w/\\][^\s,;:|"<>=]*)|[,;\t]"#))
     });
-    let (mut cells, mut is_in_name) = (Vec::<String>::new(), false);
+    let (mut all, mut is_in_name) = (Vec::<String>::new(), false);
     for found in CELL.captures_iter(text) {
-        let word = found.get(3).map(|it| it.as_str().trim_start_matches('\\'));
-        match (word, cells.last_mut()) {
-            (Some(word), Some(name)) if is_in_name => name.extend([" ", word]),
-            (Some(word), _) => cells.push(word.to_owned()),
-            (None, _) => {
-                cells.extend(found.get(1).or(found.get(2)).map(|it| it.as_str().trim().to_owned()))
+        let [quoted, address, word] =
+            [1, 2, 3].map(|it| found.get(it).map(|it| it.as_str().trim()));
+        match (quoted, word, all.last_mut()) {
+            (Some(list), ..) if list.contains('@') && !list.starts_with('|') => {
+                all.extend(cells(list))
             }
+            (_, Some(word), Some(name)) if is_in_name => name.extend([" ", word]),
+            _ => all.extend(
+                quoted.or(address).or(word).map(|it| it.trim_start_matches('\\').to_owned()),
+            ),
         }
         is_in_name = word.is_some();
     }
-    cells.retain(|cell| !cell.is_empty() && !cell.starts_with(['|', '/']));
-    cells
+    all.retain(|cell| !cell.is_empty() && !cell.starts_with(['|', '/']));
+    all
 }
 
 #[cfg(test)]

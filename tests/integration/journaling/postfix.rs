@@ -54,17 +54,20 @@ struct Postfix {
 }
 
 impl Postfix {
-    /// `more` goes at the end of `main.cf`.
-    fn start(program: &Mailquarry, collector_port: u16, more: &str) -> Self {
+    /// `copying` takes the place of the setting that makes the copies.
+    fn start(program: &Mailquarry, collector_port: u16, copying: Option<&str>) -> Self {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let documented = |name: &str| {
             let block = MANUAL.split("```\n").find(|it| it.starts_with(&format!("# {name}\n")));
             (block.unwrap().replace("/etc/postfix", "@CONFIG@").replace("PASSWORD", PASSWORD))
                 .replace("[collector.example.com]:2525", &format!("[localhost]:{collector_port}"))
         };
+        let settings = documented("main.cf");
+        let own = settings.lines().find(|it| it.starts_with("recipient_bcc_maps")).unwrap();
+        let settings = settings.replace(own, copying.unwrap_or(own));
         let listener = format!("127.0.0.1:{port} inet n - n - - smtpd\n");
         for (name, content) in [
-            ("main.cf", [MAIN, &documented("main.cf"), more].concat()),
+            ("main.cf", [MAIN, &settings].concat()),
             ("master.cf", [SERVICES, &listener, &documented("master.cf")].concat()),
             ("journal_bcc", documented("journal_bcc")),
             ("journal_password", documented("journal_password")),
@@ -117,7 +120,7 @@ fn flags() -> Vec<&'static str> {
 fn postfix_delivers_with_bcc_and_keeps_mail_while_the_collector_cannot_take_it() {
     let program = with_credentials();
     let collector = Collector::start(&program, &flags());
-    let (port, postfix) = (collector.port, Postfix::start(&program, collector.port, ""));
+    let (port, postfix) = (collector.port, Postfix::start(&program, collector.port, None));
     let mail = |subject| message("ada@example.com", "ben@example.com", subject);
     let body = format!(".\r\n..dots, café\r\n{}\r\n", "x".repeat(5000));
     let many: Vec<String> = (0..60).map(|number| format!("reader{number}@list.example")).collect();
@@ -152,8 +155,8 @@ fn postfix_delivers_with_bcc_and_keeps_mail_while_the_collector_cannot_take_it()
 fn always_bcc_delivers_but_names_no_blind_recipient() {
     let program = with_credentials();
     let collector = Collector::start(&program, &flags());
-    let settings = format!("recipient_bcc_maps =\nalways_bcc = {JOURNAL}\n");
-    let postfix = Postfix::start(&program, collector.port, &settings);
+    let settings = format!("always_bcc = {JOURNAL}");
+    let postfix = Postfix::start(&program, collector.port, Some(&settings));
     let mail = message("ada@example.com", "ben@example.com", "plain");
     postfix
         .submit(&["ben@example.com", "cy@example.com"], &format!("Bcc: cy@example.com\r\n{mail}"));
