@@ -6,6 +6,7 @@ use super::error::{Fault, Warnings, cite};
 use super::fields::Field;
 use super::lexer::{Kind, Token, is_dash, is_number};
 use super::sizes::unit_bytes;
+use crate::model::PhoneNumber;
 use crate::text::is_separator;
 
 const USE_PROXIMITY: &str = "Write `W/5` for within 5 words, or `PRE/5` to keep the order.";
@@ -228,7 +229,8 @@ pub fn check_words(token: &Token, syntax: Syntax, warnings: &mut Warnings) -> Re
         return Ok(());
     }
     refuse_foreign_affix(token, syntax)?;
-    let is_sign = |c| matches!(c, '+' | '!') || is_dash(c);
+    let is_phone_number = text.starts_with('+') && PhoneNumber::parse(text).is_some();
+    let is_sign = |c| !is_phone_number && (matches!(c, '+' | '!') || is_dash(c));
     if text.strip_prefix(is_sign).is_some_and(|rest| rest.starts_with(char::is_alphanumeric)) {
         warn("the sign is punctuation. Use AND and NOT to require or exclude a term.");
     }

@@ -130,7 +130,8 @@ fn a_number_is_found_however_either_side_spells_it() {
     assert_eq!(program.count("to:020 7946 0958", &[]), 5, "no country means any country");
     assert_eq!(program.count("from:+1 415 555 0123 and wanted", &["--syntax", "dtsearch"]), 4);
     assert_eq!(program.count("from:\"(415) 555-0123\"", &["--syntax", "lucene"]), 4);
-    assert_eq!(program.count("to:+14155550123", &[]), 0);
+    let found = program.json(&["search", "to:+14155550123"]);
+    assert_eq!((&found["total"], &found["warnings"]), (&json!(0), &json!([])));
     assert_eq!(program.count("to:cy to:+12125550100 to:dee@example.com from:5155550123", &[]), 1);
 }
 
