@@ -6,6 +6,7 @@ use super::site::{Site, URL, ticket_cache};
 use super::{USES_JAVA, assert_says, wait_until};
 use crate::program::{Mailquarry, mbox, numbered, text};
 use crate::serving::Server;
+use crate::spark_cluster::SparkCluster;
 
 const ARCHIVE: &str = "hdfs://prod/user/ada/archive";
 const KEYTAB: &str = "KRB5_CLIENT_KTNAME";
@@ -21,6 +22,7 @@ fn tickets_keytabs_and_tokens_open_a_kerberised_cluster() {
     a_ticket_opens_its_owners_archive_and_no_other(&mut site);
     a_delegation_token_is_enough_to_index(&mut site);
     if !USES_JAVA {
+        spark_tasks_work_with_the_jobs_tokens(&mut site);
         wrong_settings_are_named(&mut site);
         bad_tokens_are_named(&mut site);
         servers_outlive_their_tickets(&mut site);
@@ -66,13 +68,27 @@ fn a_ticket_opens_its_owners_archive_and_no_other(site: &mut Site) {
     assert!(refusal.contains("check its permissions"), "{refusal}");
 }
 
-/// As a Spark task is run.
 fn a_delegation_token_is_enough_to_index(site: &mut Site) {
     let (by_name, by_address) = (with_token(site, URL), site.url_of(0));
     import(&with_token(site, &by_address), 40, &["--no-index"]);
     site.fail_over_to(1);
     by_name.run(&["index"]);
     by_name.assert_numbered_once(40);
+}
+
+/// Only whoever submits the job has a ticket.
+fn spark_tasks_work_with_the_jobs_tokens(site: &mut Site) {
+    let program = site.client(ARCHIVE);
+    let program = with_ticket(site, "ada", program);
+    import(&program, 60, &["--no-index"]);
+    let settings = [
+        format!("spark.driver.extraJavaOptions={}", site.java_kerberos_option()),
+        format!("spark.executorEnv.HADOOP_CONF_DIR={}", program.path("conf").display()),
+        "spark.executorEnv.KRB5CCNAME=MEMORY:empty".to_owned(),
+    ];
+    let spark = SparkCluster::start();
+    spark.submit(&program, &["index"], &settings.each_ref().map(String::as_str)).finish();
+    program.assert_numbered_once(60);
 }
 
 fn wrong_settings_are_named(site: &mut Site) {

@@ -82,15 +82,19 @@ impl Site {
         let (configuration, mut properties) = (program.path("conf"), self.properties.clone());
         properties.remove(property);
         write_configuration(&configuration, &properties);
-        let kerberos = self.folder.path().join("krb5.conf");
         let jars = std::env::var("MAILQUARRY_TEST_HADOOP_CLASSPATH").unwrap();
-        let options = "-Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Djava.security.krb5.conf";
+        let options = "-Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1";
         program.set("HADOOP_CONF_DIR", &configuration);
-        program.set("KRB5_CONFIG", &kerberos);
+        program.set("KRB5_CONFIG", self.folder.path().join("krb5.conf"));
         program.set("KRB5CCNAME", ticket_cache(&program));
         program.set("CLASSPATH", format!("{}:{jars}", configuration.display()));
-        program.set("LIBHDFS_OPTS", format!("{options}={}", kerberos.display()));
+        program.set("LIBHDFS_OPTS", format!("{options} {}", self.java_kerberos_option()));
         program
+    }
+
+    /// Java ignores `KRB5_CONFIG`.
+    pub fn java_kerberos_option(&self) -> String {
+        format!("-Djava.security.krb5.conf={}", self.folder.path().join("krb5.conf").display())
     }
 
     /// Returns once the other one has stepped down for it.
