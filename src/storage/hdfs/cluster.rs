@@ -42,6 +42,10 @@ struct Connection {
 impl Cluster {
     pub fn new(site: Site, authority: &str) -> io::Result<Self> {
         let address = site.resolve(authority)?;
+        #[cfg(target_env = "gnu")]
+        if site.uses_kerberos() {
+            super::login::exit_before_gssapi_does();
+        }
         Ok(Self { site, address, connection: Mutex::default(), is_answering: false.into() })
     }
 

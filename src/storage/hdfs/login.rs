@@ -31,6 +31,26 @@ pub(super) fn address_for_token(address: &str) -> io::Result<String> {
     Ok(filed.unwrap_or_else(|| address.to_owned()))
 }
 
+/// MIT's library destroys its locks when the process exits, and aborts it if a network thread is
+/// then still closing a connection. So the process ends before the libraries tidy up.
+#[cfg(target_env = "gnu")]
+pub(super) fn exit_before_gssapi_does() {
+    use std::ffi::{c_int, c_void};
+
+    unsafe extern "C" {
+        safe fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void)
+        -> c_int;
+        safe fn _exit(status: c_int) -> !;
+    }
+    extern "C" fn end(status: c_int, _: *mut c_void) {
+        _exit(status)
+    }
+    static REGISTERED: std::sync::Once = std::sync::Once::new();
+    REGISTERED.call_once(|| {
+        on_exit(end, std::ptr::null_mut());
+    });
+}
+
 pub(super) fn kerberos_failed(address: &str, cause: &str) -> io::Error {
     let advice = match (env::var(TOKEN_VARIABLE), env::var(KEYTAB_VARIABLE)) {
         (Ok(file), _) => format!("{file} has no token for it either, or none with a minute left"),

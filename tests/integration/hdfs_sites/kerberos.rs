@@ -22,6 +22,7 @@ fn tickets_keytabs_and_tokens_open_a_kerberised_cluster() {
     a_ticket_opens_its_owners_archive_and_no_other(&mut site);
     a_delegation_token_is_enough_to_index(&mut site);
     if !USES_JAVA {
+        short_commands_end_cleanly(&mut site);
         spark_tasks_work_with_the_jobs_tokens(&mut site);
         wrong_settings_are_named(&mut site);
         bad_tokens_are_named(&mut site);
@@ -74,6 +75,14 @@ fn a_delegation_token_is_enough_to_index(site: &mut Site) {
     site.fail_over_to(1);
     by_name.run(&["index"]);
     by_name.assert_numbered_once(40);
+}
+
+/// Their connections are still closing when they exit.
+fn short_commands_end_cleanly(site: &mut Site) {
+    let program = with_keytab(site, "ada", ARCHIVE);
+    for _ in 0..20 {
+        assert_eq!(program.count("subject:7", &[]), 1);
+    }
 }
 
 /// Only whoever submits the job has a ticket.
