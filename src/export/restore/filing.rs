@@ -67,8 +67,8 @@ impl<'a> Origin<'a> {
             }
         }
         // The folder of Takeout's mail is only the name of its file.
-        let is_labelled = custody.folder == gmail::FOLDER
-            || (is_from_takeout && !custody.source.starts_with("imap"));
+        let is_labelled =
+            custody.folder == gmail::FOLDER || (is_from_takeout && !was_pulled(custody));
         Self { folder: (!is_labelled).then_some(custody.folder.as_str()), labels, flags }
     }
 
@@ -79,6 +79,10 @@ impl<'a> Origin<'a> {
         order
             .find_map(|kind| self.labels.iter().copied().find(|it| gmail::system_label(it) == kind))
     }
+}
+
+pub(super) fn was_pulled(custody: &Custody) -> bool {
+    ["imap://", "imaps://"].iter().any(|scheme| custody.source.starts_with(scheme))
 }
 
 fn levels(path: &str) -> impl Iterator<Item = &str> {

@@ -1,10 +1,11 @@
 //! Adds a message to an account, unless it is there.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::filing::{Filing, Layout, Target};
+use super::filing::{Filing, Layout, Target, was_pulled};
 use super::survey::{Content, Survey};
 use crate::archive::StoredMessage;
 use crate::imap::{Appended, Client, Connection, ImapError, Login, gmail};
@@ -64,8 +65,12 @@ impl<'a> Restorer<'a> {
     }
 
     pub fn pack(&self, StoredMessage { custody, raw, .. }: &StoredMessage) -> Parcel {
-        let ((message, change), glance) = (mail::for_mailbox(raw, &self.limits), mail::glance(raw));
-        let content = Content::of(&message);
+        // Tidied, it would no longer be the message that its own server still has.
+        let (message, change) = match was_pulled(custody) {
+            true => (Cow::Borrowed(&raw[..]), None),
+            false => mail::for_mailbox(raw, &self.limits),
+        };
+        let (content, glance) = (Content::of(&message), mail::glance(raw));
         let filing = self.layout.file(custody, !glance.labels.is_empty(), &self.target);
         let hasher = FieldHasher::new("restored").field(self.login.account.to_string());
         Parcel {

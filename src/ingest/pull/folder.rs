@@ -256,6 +256,9 @@ impl FolderPull<'_> {
                 rest.vanished += 1;
                 let warning = format!("{source} was moved or deleted before it could be fetched");
                 self.progress.notice(Notice::Warning(warning));
+            } else if first.unlisted > 0 && first.uids.binary_search(&uid).is_err() {
+                // It has been counted among the unlisted.
+                self.place.missing.insert(uid);
             } else {
                 rest.failed += 1;
                 let unexplained = || "the server lists it, and has not given it".to_owned();

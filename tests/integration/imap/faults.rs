@@ -175,7 +175,7 @@ fn a_server_that_rewrites_mail_gets_no_doubles() {
         it.starts_with("APPEND").then_some(Rewrite(|text| text.replace("Ada", "ADA")))
     });
     assert_eq!(restored(&proxy.remote.run(0, &program, "ben", &["restore", "*"])), [3, 0, 0, 0]);
-    dovecot.session("ben").expunge("INBOX", 1);
+    dovecot.session("ben").expunge("ada", 1);
     assert_eq!(restored(&proxy.remote.run(0, &program, "ben", &["restore", "*"])), [1, 2, 0, 0]);
     assert_eq!(dovecot.session("ben").mail().len(), 3);
 }

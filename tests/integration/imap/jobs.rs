@@ -25,6 +25,7 @@ fn with_a_case() -> (Mailquarry, [String; 2], Gmail, Proxy) {
     program.write("mail/ada/Sent/3.eml", format!("From: ben@example.org\nSubject: Fwd\n{forward}"));
     program.write("mail/ben/Inbox/4.eml", numbered(4));
     program.run(&["import", "mail", "--custodians-from-folders"]);
+    program.add_account("boss", "administrator");
     let tokens =
         [("rae", "reviewer"), ("max", "manager")].map(|it| program.add_account(it.0, it.1));
     program.add_case("Own", &["--custodian", "ada"], &["rae", "max"]);
@@ -131,7 +132,9 @@ fn a_job_asks_for_a_decision_survives_a_restart_and_never_stores_the_password() 
     for action in ["restore.create", "restore.stop", "restore.resume", "restore.finish"] {
         assert!(trail.contains(action), "{trail}");
     }
+    let logs = [first_log, server.log()];
+    drop(server);
     let files =
         sources(&program.path("archive")).into_iter().map(|it| text(&fs::read(it).unwrap()));
-    assert!(files.chain([first_log, server.log()]).all(|it| !it.contains("pässword")));
+    assert!(files.chain(logs).all(|it| !it.contains("pässword")));
 }
