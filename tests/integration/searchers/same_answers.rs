@@ -57,8 +57,8 @@ impl Pair {
             &[],
         );
         for (kind, body) in [
-            ("tags", json!({"name": "hot"})),
-            ("taggings", json!({"tag": "hot", "q": "sheet OR cap"})),
+            ("tags", json!({"name": "mine"})),
+            ("taggings", json!({"tag": "mine", "q": "sheet OR cap"})),
         ] {
             let answer =
                 self.front.post(&format!("/api/v1/cases/Own/{kind}"), JSON, &body.to_string());
@@ -88,7 +88,7 @@ fn searches_reports_and_counts_are_those_of_one_process() {
         &[("scope", "document"), ("as_of", "5")],
         &[("case", "Own"), ("dedupe", "true")],
     ] {
-        let tagged = criteria.contains(&("case", "Own")).then_some("tag:hot AND NOT ledger");
+        let tagged = criteria.contains(&("case", "Own")).then_some("tag:mine AND NOT ledger");
         let queries = ["*", "pric* W/3 (gas OR power)", "sheet after:2021-02-10 NOT west", &nested];
         for query in queries.into_iter().chain(tagged) {
             for sort in ["relevance", "oldest", "points:desc"] {
@@ -119,7 +119,7 @@ fn searches_reports_and_counts_are_those_of_one_process() {
 
     // What the searchers tagged and listed is what one process finds.
     let in_case = |query| pair.ids(&[("q", query), ("case", "Own"), ("sort", "oldest")]);
-    assert_eq!(in_case("tag:hot"), in_case("sheet OR cap"));
+    assert_eq!(in_case("tag:mine"), in_case("sheet OR cap"));
     let body = json!({"name": "kept", "terms": "sheet\ngas W/1 cap"}).to_string();
     let kept = pair.front.post("/api/v1/cases/Own/reports", JSON, &body);
 
