@@ -22,6 +22,7 @@ mod casework;
 mod catalog;
 mod collect;
 mod crashes;
+mod deployment;
 mod exports;
 mod hdfs;
 mod hdfs_sites;
