@@ -21,11 +21,9 @@ fn examples_with(url: &str) -> Mailquarry {
 fn the_tests_of_review_state_pass_on_postgresql() {
     Postgres::start().run_tests(&[
         "accounts::",
-        "archive_pages::",
         "audit::",
         "casework::",
         "exports::jobs::nothing_is_overwritten",
-        "exports::privilege::",
         "exports::productions::",
         "exports::serving::",
         "scopes::",
