@@ -40,15 +40,18 @@ fn messages(seed: u64) -> Vec<String> {
         let (mut body, mut topic) = (format!("{} n{number}", words.join(" ")), TOPICS[below(5)]);
         let id = if below(12) == 0 { number - below(number + 1).min(3) } else { number };
         let mut head = format!("Message-ID: <{id}@a.example>\n");
-        let kind = if number == 0 { 0 } else { below(5) };
+        // One thread runs through all three years, held together by its subject alone.
+        let is_monthly = number % 10 == 0;
+        let kind = if is_monthly { 2 } else { below(5) };
+        topic = if is_monthly { "The monthly figures of the west" } else { topic };
         if kind >= 3 {
             let parent = number - 1 - below(number.min(if kind == 3 { 8 } else { 300 }));
             head += &format!("In-Reply-To: <{parent}@a.example>\n");
             topic = if below(4) == 0 { topic } else { earlier[parent].0 };
-            body += &format!("\n> {}", earlier[parent].1.replace('\n', "\n> "));
+            body += &format!("\nAda and Ben wrote:\n> {}", earlier[parent].1.replace('\n', "\n> "));
         }
         earlier.push((topic, body.clone()));
-        if below(30) > 0 {
+        if is_monthly || below(30) > 0 {
             head += &format!("Date: {sent}\n");
         }
         if below(3) > 0 {
@@ -62,8 +65,11 @@ fn messages(seed: u64) -> Vec<String> {
                 WORDS[below(WORDS.len())]
             );
         }
-        let (from, to, prefix) =
-            (PEOPLE[below(5)], PEOPLE[below(5)], ["", "Re: "][usize::from(kind >= 2)]);
+        let (from, to, prefix) = (
+            PEOPLE[below(5)],
+            PEOPLE[if is_monthly { 0 } else { below(5) }],
+            ["", "Re: "][usize::from(kind >= 2)],
+        );
         messages
             .push(format!("From: {from}\nTo: {to}\nSubject: {prefix}{topic}\n{head}\n{body}\n"));
     }
