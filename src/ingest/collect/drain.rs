@@ -14,7 +14,7 @@ use super::reader::{Item, LogReader};
 use crate::archive::{Archive, ArchiveError, Change};
 use crate::ingest::Delivery;
 use crate::ingest::batch::Batch;
-use crate::model::{BatchId, Version, counted};
+use crate::model::{BatchId, counted};
 use crate::sequence_file::WriteCodec;
 
 /// This much mail is looked up and compressed at a time.
@@ -29,7 +29,10 @@ pub enum DrainError {
     Archive(#[from] ArchiveError),
     #[error("cannot archive {}: {cause}", file.display())]
     Log { file: PathBuf, cause: io::Error },
-    #[error("{0} has lost its catalog; it may have been moved, or its disk may not be mounted")]
+    #[error(
+        "{0} is no longer the archive that this collector opened; put that back or mount its \
+         disk, or restart the collector to use what is there now"
+    )]
     Gone(String),
 }
 
@@ -76,10 +79,13 @@ impl Backlog {
         file: &LogFile,
         written: &mut Vec<Written>,
     ) -> Result<(), DrainError> {
-        // Storage makes whatever folders are missing, so commits would succeed in an empty one.
-        if archive.log().read_commit(Version(1))?.is_none() {
+        // The next commit would also succeed in an empty folder, or another archive, where no
+        // reader would ever find it.
+        let catalog = archive.catalog()?;
+        if archive.log().read_commit(catalog.version)?.map(|(_, hash)| hash) != catalog.hash {
             return Err(DrainError::Gone(archive.root().to_string()));
         }
+        drop(catalog);
         let path = self.folder.path_of(file);
         let mut reader = match self.folder.read(file) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => {

@@ -157,9 +157,13 @@ fn an_archive_that_is_moved_away_gets_no_stand_in() {
     append(&collector, "shop", &numbered(1)).json();
     wait_until("it is missed", || status(&collector)["archive_error"].is_string());
     assert!(!program.path("archive").exists());
+
+    // Nor is a new archive in its place taken for it.
+    program.run(&["collect", "--wal", "unused", "--drain"]);
+    assert_eq!(stop(&mut collector), 3);
+    fs::remove_dir_all(program.path("archive")).unwrap();
     fs::rename(program.path("away"), program.path("archive")).unwrap();
-    assert_eq!(stop(&mut collector), 0);
-    program.run(&["index"]);
+    program.run(DRAIN);
     program.assert_numbered_once(2);
 }
 
