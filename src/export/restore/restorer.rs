@@ -76,7 +76,7 @@ impl<'a> Restorer<'a> {
         Parcel {
             key: hasher.field(&filing.mailbox).field(content.hash.0).finish(),
             received: custody.container_date.or_else(|| mail::first_received(raw)).or(glance.sent),
-            is_converted: change.is_some() || custody.conversion.is_some(),
+            is_converted: change.is_some() || custody.conversion.is_some() || message.contains(&0),
             content,
             filing,
         }

@@ -11,7 +11,7 @@ use crate::model::{ContentHash, FieldHasher};
 const HEADERS: [&str; 3] = ["message-id", "date", "subject"];
 const HEADER_ITEMS: &str = "UID BODY.PEEK[HEADER.FIELDS (MESSAGE-ID DATE SUBJECT)]";
 
-/// A message with the line ends that IMAP asks for.
+/// A message as IMAP can carry it: with CRLF, and without NUL.
 pub struct Content {
     pub bytes: Vec<u8>,
     pub hash: ContentHash,
@@ -26,6 +26,8 @@ impl Content {
                 None => bytes.extend_from_slice(line),
             }
         }
+        // Dovecot gives a stored NUL back as this byte, so the message still matches its copy there.
+        bytes.iter_mut().filter(|byte| **byte == 0).for_each(|byte| *byte = 0x80);
         Self { hash: ContentHash::of(&bytes), bytes }
     }
 }

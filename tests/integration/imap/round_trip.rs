@@ -113,3 +113,15 @@ fn imported_mail_fits_the_server_s_names_and_outlook_items_go_as_mime() {
     assert_eq!((&mail[0].text, mail[0].date.as_str()), (&note(0), "15-Jan-2020 10:00:00 +0000"));
     assert!(mail[1].text.contains("Subject: From Outlook\r\n"), "{}", mail[1].text);
 }
+
+#[test]
+#[ignore = "needs Dovecot"]
+fn a_message_with_a_nul_is_known_again_by_its_bytes() {
+    let (dovecot, program) = (Dovecot::start(""), Mailquarry::new());
+    program.write("1.eml", crate::program::numbered(0).replace("note 0", "note\0"));
+    program.run(&["import", "1.eml"]);
+    let restore = || restored(&dovecot.over_tls().run(0, &program, "cy", &["restore", "*"]));
+    assert_eq!(restore(), [1, 0, 0, 0]);
+    std::fs::remove_file(program.path("archive/review.sqlite")).unwrap();
+    assert_eq!(restore(), [0, 1, 0, 0]);
+}
