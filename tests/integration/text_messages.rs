@@ -196,7 +196,11 @@ fn a_bad_record_costs_only_itself_and_names_its_cause() {
     let output = program.expect_status(3, &["import", "ben.json", "--json"]);
     assert_eq!(accounts(&serde_json::from_slice(&output.stdout).unwrap()), [5, 3, 0, 2, 0]);
     assert!(text(&output.stderr).contains("may be cut off"));
-    assert_eq!(program.count("good", &[]), 13);
+
+    let open = r#"{"from":"a","text":"x","to":[{"name":"b"}"#;
+    program.write("cy.json", format!(r#"{{"messages":[{},{open},{}]}}"#, good(1), good(2)));
+    assert!(program.complaint(3, &["import", "cy.json"]).contains("recipients is not closed"));
+    assert_eq!(program.count("good", &[]), 15);
 }
 
 #[test]

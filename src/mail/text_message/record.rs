@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::keys::{self, Key};
 use super::time::{self, Sent};
@@ -80,6 +80,16 @@ impl Record {
     pub fn looks_like_message(&self) -> bool {
         let has = [self.has_sender(), self.has_content(), self.has(Key::To), self.has(Key::Time)];
         has.into_iter().filter(|it| *it).count() >= 3
+    }
+
+    /// A record that was cut off in its list of recipients can run on through the next ones.
+    pub fn has_messages_as_recipients(&self) -> bool {
+        let names = |object: &Map<String, Value>, wanted: Key| {
+            object.keys().any(|name| keys::meaning(name).is_some_and(|(key, _)| key == wanted))
+        };
+        let lists = [Key::To, Key::Cc, Key::Bcc].into_iter().flat_map(|key| self.values(key));
+        let mut objects = lists.filter_map(Value::as_array).flatten().filter_map(Value::as_object);
+        objects.any(|object| names(object, Key::Sender) && names(object, Key::Text))
     }
 
     fn is_message(&self) -> bool {

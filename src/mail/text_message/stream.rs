@@ -193,6 +193,9 @@ impl<R: Read> TextMessages<R> {
             let line = self.line + error.line() as u64 - 1;
             format!("it is not valid JSON: {fault} on line {line}")
         })?;
+        if record.has_messages_as_recipients() {
+            return Err("its list of recipients is not closed".to_owned());
+        }
         self.consume(length);
         self.has_seen_message |= record.looks_like_message();
         Ok(Some(self.judge(&record, raw)))
