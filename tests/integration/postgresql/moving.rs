@@ -90,6 +90,14 @@ fn a_move_takes_everything_once_and_retires_the_file() {
     program.run(&["audit", "verify", "--anchor", &anchor]);
     let recorded = program.json(&["audit", "list", "--action", "database.move"]);
     assert_eq!(recorded["entries"].as_array().unwrap().len(), 1);
+
+    // What shows that a trail was tampered with is moved too.
+    let tampered = Mailquarry::with_examples();
+    tampered.alter_review_state("UPDATE audit SET detail = '{}'");
+    let url = postgres.create("tampered");
+    assert!(tampered.complaint(3, &to(&url)).contains("broken before the move"));
+    let verdict = tampered.complaint(1, &["audit", "verify", "--database", &url]);
+    assert!(verdict.contains("Entry 1 has been changed"), "{verdict}");
 }
 
 fn to(url: &str) -> [&str; 4] {
