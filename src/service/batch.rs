@@ -28,7 +28,10 @@ impl Service {
         if plan.work == Work::Nothing {
             return Ok(Reindexed::needlessly(plan.generation));
         }
-        let built = index_on_spark(&self.archive, Some(plan.generation), spark, progress)?;
+        let built = match plan.work {
+            Work::SwitchOnly => IndexSummary::default(),
+            _ => index_on_spark(&self.archive, Some(plan.generation), spark, progress)?,
+        };
         let mut outcome = self.complete(plan.generation, false, switching, progress)?;
         outcome.index.add(&IndexSummary { unreadable: 0, ..built });
         Ok(outcome)

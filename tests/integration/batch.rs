@@ -114,7 +114,8 @@ fn mail_stays_pending_if_its_result_or_its_segments_are_lost_cut_off_or_swept() 
         result["indexed"]["segments"].as_array_mut().unwrap().pop();
         format!("{result}\n")
     };
-    let mishaps: [(fn(&Mailquarry, String) -> String, &str); 7] = [
+    type Mishap = fn(&Mailquarry, String) -> String;
+    let mishaps: [(Mishap, &str); 7] = [
         (truncate, "missing or cut off"),
         (delete, "missing or cut off"),
         (sweep, "leftovers"),

@@ -76,7 +76,7 @@ fn options_are_passed_on_and_a_job_that_leaves_mail_pending_has_failed() {
 }
 
 #[test]
-fn spark_is_needed_only_if_mail_is_pending() {
+fn spark_is_needed_only_if_there_is_work() {
     let program = with_pending(6);
     let index = || {
         let mut command = program.command(&["index", "--spark", "local[1]"]);

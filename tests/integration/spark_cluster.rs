@@ -91,7 +91,7 @@ impl SparkCluster {
                 None | Some('Z') => Some(false),
                 _ => None,
             });
-            has_stopped.then(|| HeldTask { executor, task })
+            if has_stopped { Some(HeldTask { executor, task }) } else { None }
         })
     }
 }

@@ -23,13 +23,6 @@ from pyspark import AccumulatorParam, SparkConf, SparkContext, SparkFiles
 COMMIT_SECONDS = 2
 # A result can go stale, and one executor may fail to read what another can.
 ROUNDS = 3
-# What the executors take from the driver's environment unless they have their own. No secrets.
-SHARED_VARIABLES = (
-    "AWS_ENDPOINT_URL",
-    "AWS_REGION",
-    "HADOOP_USER_NAME",
-    "MAILQUARRY_HDFS_TIMEOUT",
-)
 
 
 class StepFailed(Exception):
@@ -120,9 +113,8 @@ class Driver:
     def __init__(self, context: SparkContext, job: dict[str, Any]) -> None:
         self.context = context
         self.cores = int(context.getConf().get("spark.task.cpus") or 1)
-        variables = {name: os.environ[name] for name in SHARED_VARIABLES if name in os.environ}
         # As in Spark's own jobs, files belong to who submitted it and not to the worker's account.
-        variables.setdefault("HADOOP_USER_NAME", context.sparkUser())
+        variables = {"HADOOP_USER_NAME": context.sparkUser(), **job["variables"]}
         self.settings = Program(job["binary"], job["archive"], job["cache_mib"], variables)
         self.scope = [f"--{it}={job[it]}" for it in ("generation", "through") if job[it]]
 

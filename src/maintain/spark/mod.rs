@@ -4,14 +4,14 @@ mod submit;
 
 use std::collections::BTreeSet;
 use std::sync::mpsc::RecvTimeoutError;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 pub use submit::Spark;
 use submit::Submission;
 
 use super::MaintainError;
-use super::batch::Scope;
+use super::batch::{Scope, plan};
 use crate::archive::{Archive, ArchiveError, Change};
 use crate::index::IndexSummary;
 use crate::model::{FileId, Notice, Progress, Stage, Version, counted};
@@ -45,7 +45,8 @@ pub fn index_on_spark(
     let start = archive.catalog()?;
     let scope = Scope { generation, through: Some(start.version) };
     let (target, pending) = scope.pending(&start)?.pop().expect("a scope has a generation");
-    if pending.is_empty() {
+    // An earlier job may have been lost in its last round.
+    if pending.is_empty() && plan(archive, scope, 1, true)?.is_empty() {
         return Ok(IndexSummary::default());
     }
     progress.begin(Stage::Indexing);
@@ -60,13 +61,18 @@ pub fn index_on_spark(
         failures: BTreeSet::new(),
     };
     let mut job = Submission::start(archive, scope, spark)?;
+    let mut next_look = Instant::now();
     loop {
         match job.lines.recv_timeout(LOOK_INTERVAL) {
             Ok(line) => watch.hear(&line, spark),
             Err(RecvTimeoutError::Timeout) if job.has_ended() => break,
-            // The job may outlast a store that is away for a moment, and the last look is checked.
-            Err(RecvTimeoutError::Timeout) => drop(watch.look()),
+            Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => break,
+        }
+        if Instant::now() >= next_look {
+            // The job may outlast a store that is away for a moment, and the last look is checked.
+            let _ = watch.look();
+            next_look = Instant::now() + LOOK_INTERVAL;
         }
         if progress.is_halted() {
             return Err(ArchiveError::Halted.into());
@@ -95,7 +101,6 @@ impl Watch<'_> {
         self.summary.reused += report.reused;
         self.failures.extend(report.failures);
         report.warnings.into_iter().for_each(|it| self.progress.notice(Notice::Warning(it)));
-        drop(self.look());
     }
 
     /// Counts the commits since the last look.

@@ -1,5 +1,6 @@
 //! Runs `spark-submit` with the driver program and this binary.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -15,6 +16,20 @@ use crate::maintain::MaintainError;
 use crate::maintain::batch::Scope;
 
 const DRIVER: &str = include_str!("driver.py");
+/// The job takes these from this process wherever it has none of its own. They go on its command
+/// line, so none may be a secret.
+const SHARED_VARIABLES: [&str; 10] = [
+    "AWS_CHECKSUM_ALGORITHM",
+    "AWS_DEFAULT_REGION",
+    "AWS_ENDPOINT_URL",
+    "AWS_ENDPOINT_URL_S3",
+    "AWS_REGION",
+    "AWS_SERVER_SIDE_ENCRYPTION",
+    "AWS_SSE_KMS_KEY_ID",
+    "HADOOP_USER_NAME",
+    "MAILQUARRY_HDFS_TIMEOUT",
+    "MAILQUARRY_S3_TIMEOUT",
+];
 
 /// Where and how to submit a job.
 pub struct Spark {
@@ -57,7 +72,10 @@ impl Submission {
         let (driver, binary) =
             (folder.path().join("mailquarry_driver.py"), binary.to_string_lossy());
         fs::write(&driver, DRIVER)?;
+        let variables: BTreeMap<&str, String> =
+            SHARED_VARIABLES.into_iter().filter_map(|it| Some((it, env::var(it).ok()?))).collect();
         let job = json!({
+            "variables": variables,
             "binary": binary,
             "archive": archive.root(),
             "cache_mib": archive.cache().max_bytes >> 20,
