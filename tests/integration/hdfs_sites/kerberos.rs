@@ -6,7 +6,6 @@ use super::site::{Site, URL, ticket_cache};
 use super::{USES_JAVA, assert_says, wait_until};
 use crate::program::{Mailquarry, mbox, numbered, text};
 use crate::serving::Server;
-use crate::spark_cluster::SparkCluster;
 
 const ARCHIVE: &str = "hdfs://prod/user/ada/archive";
 const KEYTAB: &str = "KRB5_CLIENT_KTNAME";
@@ -23,7 +22,6 @@ fn tickets_keytabs_and_tokens_open_a_kerberised_cluster() {
     a_delegation_token_is_enough_to_index(&mut site);
     if !USES_JAVA {
         short_commands_end_cleanly(&mut site);
-        spark_tasks_work_with_the_jobs_tokens(&mut site);
         wrong_settings_are_named(&mut site);
         bad_tokens_are_named(&mut site);
         servers_outlive_their_tickets(&mut site);
@@ -86,16 +84,21 @@ fn short_commands_end_cleanly(site: &mut Site) {
 }
 
 /// Only whoever submits the job has a ticket.
-fn spark_tasks_work_with_the_jobs_tokens(site: &mut Site) {
+#[test]
+#[cfg(not(feature = "libhdfs"))]
+#[ignore = "needs a KDC and Spark: run scripts/test-hdfs-sites"]
+fn spark_tasks_work_with_the_jobs_tokens() {
+    let mut site = Site::start(true);
+    site.order(&["home", "ada"]);
     let program = site.client(ARCHIVE);
-    let program = with_ticket(site, "ada", program);
+    let program = with_ticket(&mut site, "ada", program);
     import(&program, 60, &["--no-index"]);
     let settings = [
         format!("spark.driver.extraJavaOptions={}", site.java_kerberos_option()),
         format!("spark.executorEnv.HADOOP_CONF_DIR={}", program.path("conf").display()),
         "spark.executorEnv.KRB5CCNAME=MEMORY:empty".to_owned(),
     ];
-    let spark = SparkCluster::start();
+    let spark = crate::spark_cluster::SparkCluster::start();
     spark.submit(&program, &["index"], &settings.each_ref().map(String::as_str)).finish();
     program.assert_numbered_once(60);
 }
