@@ -23,6 +23,7 @@ fn imports_point_down_the_layers() {
         ("hadoop", usize::MAX),
         ("outlook_files", usize::MAX),
         ("postgres_server", usize::MAX),
+        ("seaweed", usize::MAX),
     ]);
     let table = page
         .lines()
