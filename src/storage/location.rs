@@ -95,7 +95,6 @@ impl Location {
         }
     }
 
-    /// The last name of the path; empty at the root.
     /// Where this lies once `from`, which is it or a folder above it, has become `to`.
     pub fn moved(&self, from: &Self, to: &Self) -> Option<Self> {
         if self == from {
@@ -104,6 +103,7 @@ impl Location {
         Some(self.parent()?.moved(from, to)?.join(self.name()))
     }
 
+    /// The last name of the path; empty at the root.
     pub fn name(&self) -> &str {
         self.text.rsplit_once('/').map_or("", |(_, name)| name)
     }

@@ -185,7 +185,11 @@ impl Bucket {
                         return Ok(true);
                     }
                 }
-                Err(error) if rejects_the_condition(&error) => return Ok(false),
+                // What the store lacks may be something else, such as the encryption asked for.
+                Err(error) if rejects_the_condition(&error) => {
+                    let plain = self.store.put(key, Bytes::new().into()).await;
+                    return plain.map(|_| false).map_err(|error| self.explain(&error));
+                }
                 Err(error) => return Err(self.explain(&error)),
             }
         }

@@ -11,7 +11,8 @@ const ENDPOINT_ADVICE: &str = "check AWS_ENDPOINT_URL, and whether it is http or
 const REGION_ADVICE: &str = "set AWS_REGION to the bucket's region";
 
 impl Bucket {
-    /// Only a missing object is `NotFound`: a missing bucket must not pass for an empty archive.
+    /// Only a missing object is `NotFound`. A missing bucket must not pass for an empty archive, nor
+    /// the 404 of a gateway that has lost its store for the end of the catalog.
     pub fn explain(&self, error: &object_store::Error) -> io::Error {
         let server = &self.server;
         if let Some(failure) = transport_failure(error) {
@@ -33,7 +34,7 @@ impl Bucket {
         let text = error.to_string();
         let (code, status) = (element(&text, "Code"), status(error));
         let advice = match (code, status) {
-            (Some("NoSuchKey"), _) | (None, Some(404)) => {
+            (Some("NoSuchKey"), _) => {
                 return io::Error::new(ErrorKind::NotFound, "there is no such object");
             }
             (Some("NoSuchBucket"), _) => {

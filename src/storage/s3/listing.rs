@@ -15,10 +15,9 @@ impl Bucket {
         let key = key(location)?;
         let prefix = prefix_of(&key);
         let object = async { if key.is_root() { Ok(None) } else { self.head(&key).await } };
-        let (below, object) = tokio::join!(self.page(&prefix, Some(1), None), object);
+        let (below, object) = tokio::join!(self.has_keys(&prefix), object);
         // The listing's error comes first, as only it has a body that says what is wrong.
-        let below = below?.result;
-        if !key.is_root() && below.objects.is_empty() && below.common_prefixes.is_empty() {
+        if !below? && !key.is_root() {
             return Ok(object?.map(|object| file_entry(location.clone(), &object.meta)));
         }
         // A key may be allowed below a folder and not at its name. An empty object only marks it.
@@ -28,6 +27,21 @@ impl Bucket {
             ));
         }
         Ok(Some(folder_entry(location.clone())))
+    }
+
+    /// Where many objects were deleted, S3 may send empty pages before the first key.
+    async fn has_keys(&self, prefix: &str) -> io::Result<bool> {
+        let mut token = None;
+        loop {
+            let page = self.page(prefix, Some(1), token).await?;
+            if !page.result.objects.is_empty() || !page.result.common_prefixes.is_empty() {
+                return Ok(true);
+            }
+            token = page.page_token.filter(|token| !token.is_empty());
+            if token.is_none() {
+                return Ok(false);
+            }
+        }
     }
 
     pub async fn list(&self, folder: &Location) -> io::Result<Vec<Entry>> {

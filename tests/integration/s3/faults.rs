@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 use std::net::TcpListener;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use super::client_of;
 use super::relay::{Fault, Relay};
 use crate::program::{Mailquarry, accounts, eml, mbox, numbered, text};
 use crate::seaweed::{SECRET_KEY, Seaweed};
+use crate::serving::Server;
 
 fn client_through(relay: &Relay, server: &Seaweed, archive: &str) -> Mailquarry {
     let mut program = client_of(server, &server.url(archive));
@@ -34,7 +37,11 @@ fn wrong_settings_are_named_and_a_store_without_conditional_writes_is_refused() 
     let elsewhere = Relay::to(&server.address, |_| Fault::Refuse(301, "PermanentRedirect"));
     let other_region =
         Relay::to(&server.address, |_| Fault::Refuse(400, "AuthorizationHeaderMalformed"));
-    let cases: [(&[(&str, &str)], &str); 12] = [
+    let unencrypted = Relay::to(&server.address, |head| match head.contains("-encryption:") {
+        true => Fault::Refuse(400, "NotImplemented"),
+        false => Fault::None,
+    });
+    let cases: [(&[(&str, &str)], &str); 13] = [
         (&[("AWS_SECRET_ACCESS_KEY", "the/wrong+key")], "check AWS_SECRET_ACCESS_KEY"),
         (&[("AWS_ACCESS_KEY_ID", "stranger")], "does not know the key in AWS_ACCESS_KEY_ID"),
         (&[("AWS_ACCESS_KEY_ID", "reader")], "denied access"),
@@ -58,6 +65,13 @@ fn wrong_settings_are_named_and_a_store_without_conditional_writes_is_refused() 
         ),
         (&[("AWS_ENDPOINT_URL", &elsewhere.endpoint)], "set AWS_REGION"),
         (&[("AWS_ENDPOINT_URL", &other_region.endpoint)], "set AWS_REGION"),
+        (
+            &[
+                ("AWS_ENDPOINT_URL", &unencrypted.endpoint),
+                ("AWS_SERVER_SIDE_ENCRYPTION", "AES256"),
+            ],
+            "answered NotImplemented",
+        ),
     ];
     for (variables, cause) in cases {
         let mut import = program.command(&["import", "2.eml"]);
@@ -85,6 +99,44 @@ fn wrong_settings_are_named_and_a_store_without_conditional_writes_is_refused() 
         assert!(requests.iter().all(|line| !line.starts_with("put") || line.contains(".partial ")));
     }
     assert_eq!((server.keys("new"), server.keys("archive")), (Vec::new(), before));
+}
+
+#[test]
+#[ignore = "needs SeaweedFS: run scripts/test"]
+fn neither_a_gateways_404_nor_an_empty_page_passes_for_absence() {
+    const NO_ROUTE: Fault = Fault::Answer(404, "404 page not found");
+    const EMPTY_PAGE: &str = "<ListBucketResult><IsTruncated>true</IsTruncated>\
+        <NextContinuationToken>in/0</NextContinuationToken></ListBucketResult>";
+    let server = Seaweed::start();
+    server.put("in/1.eml", numbered(100));
+    let paging = Relay::to(&server.address, |head| {
+        let is_first_page = head.contains("prefix=in%2f") && !head.contains("continuation-token");
+        if is_first_page { Fault::Answer(200, EMPTY_PAGE) } else { Fault::None }
+    });
+    let writer = client_through(&paging, &server, "archive");
+    assert_eq!(accounts(&writer.json(&["import", &server.url("in")])), [1, 1, 0, 0, 0]);
+    assert!(paging.requests.lock().unwrap().iter().any(|it| it.contains("continuation-token")));
+
+    let is_lost = Arc::new(AtomicBool::new(false));
+    let seen = is_lost.clone();
+    let gateway = Relay::to(&server.address, move |head| {
+        let is_deletion = head.starts_with("delete") && !head.contains(".partial ");
+        if is_deletion || seen.load(SeqCst) { NO_ROUTE } else { Fault::None }
+    });
+    let program = client_through(&gateway, &server, "archive");
+    let site = Server::start(&program, &[]);
+    let search = || site.get("/api/v1/search?q=note");
+    assert_eq!(search().json()["total"], 1);
+    is_lost.store(true, SeqCst);
+    writer.run(&["import", "ada.mbox"]);
+    let answer = search();
+    assert!(answer.status >= 500, "{}", answer.text());
+    is_lost.store(false, SeqCst);
+    assert_eq!(search().json()["total"], 31);
+    drop(site);
+
+    let error = program.complaint(1, &["compact", "--grace", "0"]);
+    assert!(error.contains("cannot delete") && error.contains("status 404"), "{error}");
 }
 
 #[test]

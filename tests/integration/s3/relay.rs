@@ -11,6 +11,8 @@ pub enum Fault {
     LoseReply,
     /// The server never sees the request. With a status and S3's code for the error.
     Refuse(u16, &'static str),
+    /// The server never sees the request. With a status and a body.
+    Answer(u16, &'static str),
     /// As a store that pays no heed to a condition, it never says that one failed.
     HideFailedCondition,
 }
@@ -66,6 +68,9 @@ fn pass_on(
     let fault = choose(&lower);
     if let Fault::Refuse(status, code) = fault {
         return answer(status, &format!("<Error><Code>{code}</Code><Message>no</Message></Error>"));
+    }
+    if let Fault::Answer(status, body) = fault {
+        return answer(status, body);
     }
     let (mut server, mut reply) = (TcpStream::connect(server)?, Vec::new());
     server.write_all(format!("{}\r\nconnection: close\r\n\r\n", head.trim_end()).as_bytes())?;
