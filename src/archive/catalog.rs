@@ -34,7 +34,7 @@ pub struct Catalog {
     pub messages: u64,
     /// No generation has indexed mail that was archived after this version.
     pub newest_indexed: Version,
-    /// How many files all commits have named, which is a measure of their size.
+    /// What replaying all commits costs, counted in files named.
     pub files_logged: u64,
     /// Oldest first.
     pub id_runs: Vec<IdRun>,

@@ -176,8 +176,8 @@ impl Archive {
         if self.owes_snapshot.swap(false, Ordering::Relaxed) || is_snapshot_due {
             self.snapshot_version_after(base.clone());
         }
-        if adds_id_run {
-            let _ = self.merge_crowded_id_runs();
+        if adds_id_run && let Err(error) = self.merge_crowded_id_runs() {
+            tracing::warn!(%error, "cannot merge id runs");
         }
         Ok(true)
     }

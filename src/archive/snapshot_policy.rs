@@ -15,9 +15,21 @@ const FILES_BETWEEN: u64 = 20_000;
 
 /// Whether the version that `change` makes of `base` gets a snapshot. Every writer reckons alike.
 pub fn is_due(base: &Catalog, change: &Change) -> bool {
-    let files = base.files_logged + change.files();
+    let files = base.files_logged + weight(base, change);
     base.version.next().0.is_multiple_of(commits_between(base))
         || files / FILES_BETWEEN > base.files_logged / FILES_BETWEEN
+}
+
+/// What replaying a change costs, counted in files named. Some name few, but go through all.
+pub fn weight(base: &Catalog, change: &Change) -> u64 {
+    let all_files = (base.shards.len() + base.generation.segments.len()) as u64;
+    let walk = match change {
+        Change::Condemn { .. } | Change::Begin { .. } | Change::Move { .. } => all_files / 10,
+        Change::Pin { .. } | Change::Purge(_) => all_files / 100,
+        Change::ReplaceSegments { .. } => all_files / 1000,
+        _ => 0,
+    };
+    change.files() + walk
 }
 
 /// Whether a writer was killed before its snapshot, going by how many commits had to be replayed.
@@ -68,6 +80,27 @@ impl Drop for SnapshotWriter {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::archive::SegmentFile;
+    use crate::model::{BatchId, ContentHash, FileId};
+
+    #[test]
+    fn a_large_catalog_gets_a_snapshot_after_few_exports() {
+        let hash = ContentHash::of(b"");
+        let segment = serde_json::json!({
+            "id": FileId::random(), "period": "2020-01-01", "messages": 1, "documents": 1,
+            "bytes": 1, "sha256": hash,
+        });
+        let segment: SegmentFile = serde_json::from_str(&segment.to_string()).unwrap();
+        let mut catalog = Catalog::default();
+        catalog.generation.segments = vec![segment; 200_000];
+        let mut due = Vec::new();
+        for number in 1..=20 {
+            let pin = Change::Pin { name: number.to_string(), by: String::new() };
+            due.extend(is_due(&catalog, &pin).then_some(number));
+            catalog.apply(BatchId::random(), jiff::Timestamp::now(), pin, hash);
+        }
+        assert_eq!(due, [10, 20]);
+    }
 
     #[test]
     fn years_of_commits_leave_few_snapshots_and_a_near_one_for_every_version() {

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{id_run_name, pin_list_name, purge_list_name, segment_name, shard_name};
 use super::pin::PinnedFiles;
+use super::snapshot_policy;
 use super::{Arrival, Catalog, Change, Generation, IdRun, Origin, Pin, SegmentFile, Shard};
 use crate::model::{BatchId, ContentHash, FileId, Version};
 use crate::storage::Location;
@@ -145,7 +146,7 @@ impl Catalog {
     ) {
         self.version = self.version.next();
         self.hash = Some(hash);
-        self.files_logged += change.files();
+        self.files_logged += snapshot_policy::weight(self, &change);
         let mut unused = Vec::new();
         if matches!(
             change,
