@@ -84,8 +84,9 @@ impl Site {
 
     /// In Hadoop it is the client that applies the umask and chooses the replication.
     pub(super) fn write_options(&self) -> WriteOptions {
+        // One that cannot be read must not open the mail to others.
         let umask = self.get("fs.permissions.umask-mode");
-        let umask = umask.and_then(|octal| u32::from_str_radix(octal, 8).ok()).unwrap_or(0o022);
+        let umask = umask.map_or(0o022, |text| parse_umask(text).unwrap_or(0o077));
         let replication = self.get("dfs.replication").and_then(|count| count.parse().ok());
         WriteOptions { permission: 0o666 & !umask, replication, ..WriteOptions::default() }
     }
@@ -126,6 +127,26 @@ fn expand(value: &str, properties: &HashMap<String, String>) -> String {
         value.replace_range(range, &found);
     }
     value
+}
+
+/// Octal, or what it lets through, as in `u=rwx,g=rx,o=`.
+fn parse_umask(text: &str) -> Option<u32> {
+    if let Ok(octal) = u32::from_str_radix(text, 8) {
+        return Some(octal);
+    }
+    let bits = |letters: &str, meanings: &[(char, u32)]| {
+        letters.chars().try_fold(0_u32, |bits, letter| {
+            Some(bits | meanings.iter().find(|(it, _)| *it == letter)?.1)
+        })
+    };
+    let mut allowed = 0;
+    for clause in text.split(',') {
+        let (who, rights) = clause.trim().split_once(['=', '+'])?;
+        let who = if who.is_empty() { "a" } else { who };
+        allowed |= bits(who, &[('u', 0o700), ('g', 0o070), ('o', 0o007), ('a', 0o777)])?
+            & bits(rights, &[('r', 0o444), ('w', 0o222), ('x', 0o111), ('-', 0)])?;
+    }
+    Some(0o777 & !allowed)
 }
 
 fn parse_timeout(text: &str) -> io::Result<Duration> {
@@ -186,6 +207,22 @@ pub(super) mod tests {
         assert_eq!(site.resolve("").unwrap(), "nn.example:9000");
         assert_eq!(site.get("other"), Some("${unknown} example ${"));
         assert_eq!(site.get("circle"), Some("${circle}"));
+    }
+
+    #[test]
+    fn files_are_no_more_open_than_the_umask_says_in_either_spelling() {
+        for (umask, expected) in [
+            ("027", 0o640),
+            ("u=rwx,g=,o=", 0o600),
+            ("u=rwx, g=r-x, o=", 0o640),
+            ("ug=rwx,o=r", 0o664),
+            ("private", 0o600),
+        ] {
+            let (site, _folder) =
+                site_with(&[("fs.permissions.umask-mode", umask)], DEFAULT_TIMEOUT);
+            assert_eq!(site.write_options().permission, expected, "{umask}");
+        }
+        assert_eq!(Site::load(None, DEFAULT_TIMEOUT).write_options().permission, 0o644);
     }
 
     #[test]
