@@ -1,10 +1,12 @@
 //! `index --spark` and `reindex --spark`.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use serde_json::Value;
 
 use crate::batch::{NEW_FIELD, with_pending};
-use crate::program::{Mailquarry, mbox, numbered, text};
+use crate::program::{FIXTURES, Mailquarry, mbox, numbered, text};
 use crate::spark_cluster::{SparkCluster, children, has_ended, until};
 
 #[test]
@@ -73,6 +75,33 @@ fn options_are_passed_on_and_a_job_that_leaves_mail_pending_has_failed() {
     assert!(said.contains("did not finish") && said.contains("pending: 6 messages"), "{said}");
     let said = submit_in_vain(&program, 7, &["--conf=spark.files=c.xml"]);
     assert!(said.contains("<--files><c.xml,/") && said.contains("status: 7"), "{said}");
+}
+
+/// The real driver program, on a stand-in for Spark that ships files as YARN does.
+#[test]
+fn a_driver_without_a_shipped_binary_indexes_all_but_the_damage_and_names_that() {
+    let mut program = Mailquarry::new();
+    let mut file = fs::read(format!("{FIXTURES}/sequence-files/block-deflate.seq")).unwrap();
+    program.write("mail.seq", &file);
+    program.run(&["attach", "mail.seq", "--no-index"]);
+    let middle = file.len() / 2;
+    file[middle..middle + 40].fill(0xAA);
+    program.write("mail.seq", file);
+    fs::create_dir(program.path("spark")).unwrap();
+    let stand_in = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/spark/stand_in");
+    symlink(stand_in, program.path("spark/bin")).unwrap();
+    program.set("SPARK_HOME", program.path("spark"));
+    // Whatever has the binary's name in the working folder is not it.
+    program.write("mailquarry", "notes");
+
+    let output = program.expect_status(3, &["index", "--json", "--spark", "yarn"]);
+    let summary: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let found = program.count("*", &[]);
+    assert!((50..60).contains(&found), "{summary}");
+    assert!(summary["indexed"] == found && summary["unreadable"] == 60 - found, "{summary}");
+    let failures = summary["failures"].as_array().unwrap();
+    assert_eq!(failures.len(), 1, "{summary}");
+    assert!(failures[0]["source"].as_str().unwrap().ends_with("mail.seq"));
 }
 
 #[test]

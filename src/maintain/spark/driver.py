@@ -38,11 +38,16 @@ class Program:
     cache_mib: int
     variables: dict[str, str]
     tokens: bytes = field(default=b"", repr=False)
+    is_on_submitter: bool = False
 
     def shipped(self) -> str:
-        """Spark's copy of the binary. YARN and Kubernetes put it in the working folder."""
+        """Spark's copy of the binary. YARN and Kubernetes put it in the working folder.
+
+        YARN gives none to a driver in client mode, which is where the original is.
+        """
         name = os.path.basename(self.binary)
-        places = [SparkFiles.get(name), os.path.abspath(name)]
+        other = self.binary if self.is_on_submitter else os.path.abspath(name)
+        places = [SparkFiles.get(name), other]
         for path in filter(os.path.isfile, places):
             if not os.access(path, os.X_OK):
                 os.chmod(path, 0o755)
@@ -52,8 +57,9 @@ class Program:
     @contextmanager
     def start(self, arguments: list[str]) -> Iterator[tuple[subprocess.Popen[bytes], IO[bytes]]]:
         """Starts a step, and gives its process and the file that takes its standard error."""
-        # Spark deletes these folders with the job, so no copy of a segment outlasts it.
-        local = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0]
+        # Spark deletes these folders with the job, so no copy of a segment outlasts it. On the
+        # submitting machine the variable names the site's own folders, which all jobs share.
+        local = "" if self.is_on_submitter else os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0]
         cache = os.path.join(local or SparkFiles.getRootDirectory(), "mailquarry-cache")
         command = [self.shipped(), "--archive", self.archive, "--cache", cache]
         command += ["--cache-size", str(self.cache_mib), "batch", *arguments]
@@ -122,6 +128,10 @@ class Driver:
         """Spark replaces its tokens during a long job."""
         return replace(self.settings, tokens=delegation_tokens(self.context))
 
+    def run_here(self, arguments: list[str], lines: list[bytes]) -> list[bytes]:
+        is_client = self.context.getConf().get("spark.submit.deployMode") != "cluster"
+        return replace(self.program(), is_on_submitter=is_client).run(arguments, lines)
+
     def try_executors(self) -> None:
         """Waits for executors, and fails early if they cannot run the binary on the archive."""
         program = self.program()
@@ -129,10 +139,10 @@ class Driver:
 
     def plan(self, *flags: str) -> list[bytes]:
         workers = max(1, self.context.defaultParallelism // self.cores)
-        return self.program().run(["plan", f"--workers={workers}", *self.scope, *flags], [])
+        return self.run_here(["plan", f"--workers={workers}", *self.scope, *flags], [])
 
     def commit(self, results: list[bytes]) -> None:
-        report = json.loads(b"".join(self.program().run(["commit", "--json"], results)))
+        report = json.loads(b"".join(self.run_here(["commit", "--json"], results)))
         say(f"mailquarry-commit {json.dumps(report)}")
 
     def work(self, tasks: list[bytes]) -> None:
