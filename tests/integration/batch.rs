@@ -246,11 +246,12 @@ fn a_tethered_task_ends_when_its_input_is_closed() {
     assert!(text(&child.wait_with_output().unwrap().stderr).contains("given up"));
 }
 
-/// An uncompressed SequenceFile with a message in each month of ten years.
-fn ten_years(number: u128) -> Vec<u8> {
+/// An uncompressed SequenceFile with a message in every `step`th month of ten years.
+fn ten_years(number: usize, step: usize) -> Vec<u8> {
     let classes = "\x19org.apache.hadoop.io.Text\x22org.apache.hadoop.io.BytesWritable";
-    let mut file = [b"SEQ\x06", classes.as_bytes(), &[0; 6], &number.to_be_bytes()].concat();
-    for month in 0..120 {
+    let marker = (number as u128 + 1).to_be_bytes();
+    let mut file = [b"SEQ\x06", classes.as_bytes(), &[0; 6], &marker].concat();
+    for month in (number % step..120).step_by(step) {
         let mail = format!("Date: {}-{:02}-15T10:00:00Z\n\n", 2010 + month / 12, month % 12 + 1);
         let length = mail.len() as u32;
         let (record, key) = ((length + 6).to_be_bytes(), 2u32.to_be_bytes());
@@ -259,31 +260,32 @@ fn ten_years(number: u128) -> Vec<u8> {
     file
 }
 
-fn a_thousand_files_end_as_a_few_segments_per_period(index: impl Fn(&Mailquarry)) {
-    let program = Mailquarry::new();
-    (0..1000).for_each(|it| program.write(&format!("old/part-{it}"), ten_years(it + 1)));
-    assert_eq!(program.json(&["attach", "old", "--no-index"])["added"], 120_000);
+fn a_thousand_files_end_as_a_few_segments_per_period(step: usize, index: impl Fn(&Mailquarry)) {
+    let (program, in_each) = (Mailquarry::new(), 1000 / step as u64);
+    (0..1000).for_each(|it| program.write(&format!("old/part-{it}"), ten_years(it, step)));
+    assert_eq!(program.json(&["attach", "old", "--no-index"])["added"], 120 * in_each);
     index(&program);
     let status = program.json(&["status"]);
     let periods = status["periods"].as_array().unwrap();
     assert_eq!((periods.len(), &status["shards"]), (120, &json!(1000)));
     for period in periods {
         assert!(
-            period["messages"] == 1000 && period["segments"].as_u64().unwrap() <= 4,
+            period["messages"] == in_each && period["segments"].as_u64().unwrap() <= 4,
             "{period}"
         );
     }
-    assert_eq!(program.count("*", &[]), 120_000);
+    assert_eq!(program.count("*", &[]), 120 * in_each);
 }
 
+/// A hundred files still meet in each period, and a tenth of the mail takes a tenth of the time.
 #[test]
 fn a_thousand_files_over_120_periods_end_as_a_few_segments_per_period_in_one_process() {
-    a_thousand_files_end_as_a_few_segments_per_period(|program| drop(program.run(&["index"])));
+    a_thousand_files_end_as_a_few_segments_per_period(10, |program| drop(program.run(&["index"])));
 }
 
 #[test]
 fn a_thousand_files_over_120_periods_end_as_a_few_segments_per_period_through_tasks() {
-    a_thousand_files_end_as_a_few_segments_per_period(|program| {
+    a_thousand_files_end_as_a_few_segments_per_period(1, |program| {
         assert_eq!(round(program, &["--workers", "5"])["segments"], 600);
         assert_eq!(round(program, &["--merge", "--workers", "5"])["merged"]["from"], 600);
     });
