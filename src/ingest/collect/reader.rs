@@ -95,7 +95,7 @@ impl<R: Read + Seek> LogReader<R> {
     }
 
     fn marker_from(&mut self, mut offset: u64) -> io::Result<Option<u64>> {
-        let mut buffer = vec![0; BUFFER_BYTES];
+        let mut buffer = [0; BUFFER_BYTES];
         while self.length - offset >= self.marker.len() as u64 {
             let window = &mut buffer[..(self.length - offset).min(BUFFER_BYTES as u64) as usize];
             self.read_at(offset, window)?;
