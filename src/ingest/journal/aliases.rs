@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::spelling::{canonical, pattern};
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Target {
     Address(String),
@@ -16,7 +18,7 @@ pub enum Target {
     Name(String),
 }
 
-/// By an address, a user of any own domain, or `@domain`, in lower case.
+/// By an address, a user of any own domain, or `@domain`, in its canonical spelling.
 #[derive(Debug, Default)]
 pub struct Aliases(HashMap<String, Vec<Target>>);
 
@@ -76,12 +78,8 @@ impl Aliases {
     }
 
     fn insert(&mut self, alias: &str, targets: impl Iterator<Item = Target>) {
-        self.0.entry(alias.to_lowercase()).or_default().extend(targets);
+        self.0.entry(canonical(alias)).or_default().extend(targets);
     }
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
 }
 
 fn target(cell: &str) -> Target {

@@ -2,6 +2,7 @@
 
 mod aliases;
 mod organisation;
+mod spelling;
 
 use bytes::Bytes;
 
@@ -20,6 +21,10 @@ const MOST_COPIES: usize = 20_000;
 const MOST_COPIED_BYTES: u64 = 8 << 30;
 /// Each copy repeats the envelope.
 const MOST_COPIED_RECIPIENTS: usize = 4_000_000;
+/// The label of mail past those limits, which a search by custodian misses.
+const TOO_MANY: &str = "Too many custodians";
+/// RFC 5321 allows 64 bytes, `@` and 255.
+const LONGEST_ADDRESS: usize = 320;
 
 pub struct Journal {
     pub addresses: Vec<String>,
@@ -50,7 +55,7 @@ impl Journal {
             let person = |(user, domain)| Addressee::Person(format!("{user}@{domain}"));
             return extension.rsplit_once('=').map_or(Addressee::Journal, person);
         }
-        if self.addresses.is_empty() || !self.organisation.custodians_of(address).is_empty() {
+        if self.addresses.is_empty() || self.organisation.owns(address) {
             return Addressee::Person(address.to_owned());
         }
         Addressee::Stranger
@@ -67,7 +72,7 @@ impl Journal {
     /// One copy for each custodian, or one for nobody.
     pub fn parcel(&self, raw: Bytes, smtp: SmtpEnvelope, source: String) -> Parcel {
         let mut custodians = self.custodians(&raw, &smtp);
-        let copies = custodians.len();
+        let (copies, mut labels) = (custodians.len(), Vec::new());
         if copies > MOST_COPIES
             || copies * smtp.recipients.len() > MOST_COPIED_RECIPIENTS
             || copies as u64 * raw.len() as u64 > MOST_COPIED_BYTES
@@ -78,12 +83,14 @@ impl Journal {
                 "Too many custodians; kept once, as unassigned"
             );
             custodians.clear();
+            labels.push(TOO_MANY.to_owned());
         }
         if custodians.is_empty() {
             custodians.push(UNASSIGNED.to_owned());
         }
         let shared = Envelope {
             folder: FOLDER.to_owned(),
+            labels,
             source,
             bucket: Some(self.bucket.clone()),
             smtp: Some(smtp),
@@ -100,6 +107,7 @@ impl Journal {
         let mut message = mail::parse(raw, &Limits::default());
         mail::add_smtp_envelope(&mut message, &smtp.sender, &smtp.recipients);
         let mut custodians: Vec<String> = (participants(message, &smtp.sender).iter())
+            .filter(|address| could_be_a_mailbox(address))
             .filter(|address| self.addressee(address) != Addressee::Journal)
             .flat_map(|address| self.organisation.custodians_of(address))
             .collect();
@@ -107,6 +115,10 @@ impl Journal {
         custodians.dedup();
         custodians
     }
+}
+
+fn could_be_a_mailbox(address: &str) -> bool {
+    address.len() <= LONGEST_ADDRESS && !address.contains(char::is_control)
 }
 
 fn participants(message: Message, smtp_sender: &str) -> Vec<String> {

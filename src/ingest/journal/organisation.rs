@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::str::FromStr;
 
 use super::aliases::{Aliases, Target};
+use super::spelling::{canonical, in_ascii};
 
 /// `example.com`, or `.example.com` for every domain under it.
 #[derive(Debug, Clone)]
@@ -23,14 +24,6 @@ impl FromStr for OwnDomain {
     }
 }
 
-/// Mail names `bücher.example` in either of its forms.
-fn in_ascii(domain: &str) -> String {
-    match domain.is_ascii() {
-        true => domain.to_owned(),
-        false => url::Host::parse(domain).map_or_else(|_| domain.to_owned(), |it| it.to_string()),
-    }
-}
-
 pub struct Organisation {
     pub domains: Vec<OwnDomain>,
     pub aliases: Aliases,
@@ -41,10 +34,17 @@ impl Organisation {
         self.domains.is_empty()
     }
 
+    /// An SRS address in our domain is ours, though it is nobody's.
+    pub fn owns(&self, address: &str) -> bool {
+        let is_own = |(_, domain): (&str, &str)| self.has_domain(&in_ascii(&domain.to_lowercase()));
+        address.rsplit_once('@').is_some_and(is_own) || !self.custodians_of(address).is_empty()
+    }
+
     /// Nobody if the address is not ours, and several if it is a list.
     pub fn custodians_of(&self, address: &str) -> Vec<String> {
         let (mut custodians, mut seen) = (Vec::new(), HashSet::new());
-        let mut waiting = vec![(address.to_lowercase(), None)];
+        let address = canonical(address);
+        let mut waiting = vec![(address.clone(), None)];
         while let Some((address, alias)) = waiting.pop() {
             let Some((local, domain)) = address.rsplit_once('@') else { continue };
             let user = local.split('+').next().filter(|it| !it.is_empty()).unwrap_or(local);
@@ -71,21 +71,19 @@ impl Organisation {
                     Target::User(other) => format!("{other}@{domain}"),
                     Target::Domain(other) => format!("{user}@{other}"),
                 };
-                waiting.push((next, Some(address.clone())));
+                waiting.push((canonical(&next), Some(address.clone())));
             }
         }
         // Mail to an address of ours that leads outside, or in a circle, is still ours.
-        let is_ours =
-            address.rsplit_once('@').is_some_and(|it| self.has_domain(&it.1.to_lowercase()));
+        let is_ours = address.rsplit_once('@').is_some_and(|it| self.has_domain(it.1));
         if custodians.is_empty() && is_ours {
-            custodians.push(address.to_lowercase());
+            custodians.push(address);
         }
         custodians
     }
 
     fn has_domain(&self, domain: &str) -> bool {
-        let domain = in_ascii(domain);
-        let fits = |own: &String| *own == domain || own.starts_with('.') && domain.ends_with(own);
+        let fits = |own: &str| own == domain || own.starts_with('.') && domain.ends_with(own);
         self.domains.iter().any(|own| fits(&own.0))
     }
 }
