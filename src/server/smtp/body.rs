@@ -25,6 +25,10 @@ impl Body {
         self.length > self.limit
     }
 
+    pub fn is_on_disk(&self) -> bool {
+        self.length > BYTES_IN_MEMORY as u64
+    }
+
     /// After `DATA`, up to the lone dot.
     pub async fn read_to_dot(&mut self, wire: &mut Wire) -> io::Result<()> {
         let (mut position, mut text) = (Position::LineStart, Vec::new());

@@ -310,7 +310,11 @@ impl Session {
         let (peer, bytes) = (self.peer, body.length);
         let source =
             format!("SMTP from {} [{peer}]", self.client_name.as_deref().unwrap_or_default());
-        let _memory = self.collector.reserve(bytes).await;
+        // A small one has its memory already, and must not queue behind slow uploads.
+        let _memory = match body.is_on_disk() {
+            true => Some(self.collector.reserve(bytes).await),
+            false => None,
+        };
         let parcel = block_in_place(|| {
             body.into_bytes().map(|raw| self.settings.journal.parcel(raw.into(), envelope, source))
         });
