@@ -88,6 +88,12 @@ impl Arguments {
             None => None,
         };
         let settings = self.settings(site)?;
+        if self.drain && !Collector::has_used(&settings.folder) {
+            let folder = settings.folder.display();
+            return Err(Failure::Usage(format!(
+                "there is no log in {folder}; give the --wal that the collector had"
+            )));
+        }
         let smtp = self.journal.listen(&settings.host, tls.clone(), self.no_auth)?;
         let collector = Collector::open(&settings, &site.archive).map_err(|cause| {
             Failure::Other(format!("cannot use the log in {}: {cause}", settings.folder.display()))

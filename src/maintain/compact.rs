@@ -18,7 +18,7 @@ use crate::model::{FileId, Notice, Period, Progress, Stage};
 
 /// A merged file has at most this size, and only files of up to half of it are merged.
 const MERGED_BYTES: u64 = 256 << 20;
-/// A thrifty compaction waits for this many files.
+/// A thrifty compaction waits for this many files, or for as many as fit.
 const THRIFTY_FILES: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
@@ -53,14 +53,16 @@ pub fn compact(
     options: CompactOptions,
     progress: &dyn Progress,
 ) -> Result<CompactSummary, MaintainError> {
-    compact_within(archive, options, MERGED_BYTES, progress)
+    compact_within(archive, options, MERGED_BYTES, || Some(()), progress)
 }
 
 /// Segments and id runs are merged in memory, which smaller `segment_bytes` lessen in proportion.
-pub fn compact_within(
+/// Each merge of segments holds a turn, and is left for the next compaction if it gets none.
+pub fn compact_within<Turn>(
     archive: &Archive,
     options: CompactOptions,
     segment_bytes: u64,
+    take_turn: impl Fn() -> Option<Turn>,
     progress: &dyn Progress,
 ) -> Result<CompactSummary, MaintainError> {
     if options.drops_previous
@@ -82,7 +84,10 @@ pub fn compact_within(
         periods.into_values(),
         |it| it.bytes,
         segment_bytes,
-        |group| replace_segments(archive, &catalog, group),
+        |group| match take_turn() {
+            Some(_turn) => replace_segments(archive, &catalog, group),
+            None => Ok(false),
+        },
     )?;
     let shards = compactor.merge_all(
         mergeable_shards(&catalog),
@@ -192,7 +197,8 @@ fn groups<T>(mut files: Vec<T>, size: fn(&T) -> u64, most: u64, is_thrifty: bool
         }
         groups.last_mut().expect("there is a first group").push(file);
     }
-    groups.retain(|group| group.len() >= if is_thrifty { THRIFTY_FILES } else { 2 });
+    // The others are full, and would gain nothing by waiting.
+    groups.pop_if(|last| last.len() < if is_thrifty { THRIFTY_FILES } else { 2 });
     groups
 }
 
@@ -275,5 +281,10 @@ mod tests {
         assert_eq!(groups(vec![40, 60, 40, 30, 10], |it| *it, 100, false), [[40, 40], [30, 10]]);
         assert_eq!(groups([&[30][..], &[1; 8]].concat(), |it| *it, 100, true), [[1; 8]]);
         assert!(groups([&[30][..], &[1; 7]].concat(), |it| *it, 100, true).is_empty());
+    }
+
+    #[test]
+    fn a_thrifty_pass_merges_files_too_large_for_eight_to_fit() {
+        assert_eq!(groups(vec![30; 8], |it| *it, 100, true), [[30; 3], [30; 3]]);
     }
 }

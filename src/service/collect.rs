@@ -10,9 +10,10 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use tokio::sync::Mutex;
 
 use super::feed::Unwatched;
-use super::{Service, Site};
+use super::{Service, ServiceError, Site};
 use crate::archive::{ArchiveError, Origin};
 use crate::index::index_shards;
 use crate::ingest::{Backlog, Collector, Written};
@@ -46,7 +47,7 @@ impl Collecting {
         let thread = thread::spawn(move || {
             let backlog = collector.backlog();
             let open = || {
-                let opened = Service::open_or_create(&site, None);
+                let opened = open_archive(&site, backlog);
                 if let Ok(service) = &opened {
                     collector.set_message_limit(service.archive.schema().limits.message_bytes);
                 }
@@ -75,6 +76,25 @@ impl Collecting {
     pub fn has_ended(&self) -> bool {
         self.0.is_finished()
     }
+}
+
+/// Creates it only the first time. Otherwise, before its disk is mounted, the log would be emptied
+/// into a new archive that the mount then hides.
+fn open_archive(site: &Site, backlog: &Backlog) -> Attempt<Service> {
+    let Some(note) = backlog.reached_note() else {
+        let service = Service::open_or_create(site, None)?;
+        backlog.note_reached();
+        return Ok(service);
+    };
+    Service::open(site).map_err(|error| match error {
+        ServiceError::Archive(ArchiveError::Missing(place)) => format!(
+            "the archive at {place} is gone; put it back or mount its disk, or delete {} to start \
+             a new one",
+            note.display()
+        )
+        .into(),
+        other => other.into(),
+    })
 }
 
 fn archive_log(service: &Service, collector: &Collector, to_index: Sender<Written>) {
@@ -139,14 +159,18 @@ struct Indexing<'a> {
     /// When the last error was.
     failed_at: Option<Instant>,
     compaction: SyncSender<()>,
+    /// Held to index and to merge segments, so that their memory does not add up. It is fair, so
+    /// new mail waits for one merge at most.
+    turn: Arc<Mutex<()>>,
 }
 
 impl<'a> Indexing<'a> {
     fn new(service: &'a Arc<Service>, backlog: &'a Backlog, options: CompactOptions) -> Self {
         let (compaction, occasions) = mpsc::sync_channel(1);
-        let compacted = service.clone();
+        let turn = Arc::new(Mutex::new(()));
+        let (compacted, its_turn) = (service.clone(), turn.clone());
         // A stop does not wait for it.
-        thread::spawn(move || keep_compact(&compacted, options, &occasions));
+        thread::spawn(move || keep_compact(&compacted, options, &occasions, &its_turn));
         Self {
             service,
             backlog,
@@ -156,6 +180,7 @@ impl<'a> Indexing<'a> {
             has_adopted: false,
             failed_at: None,
             compaction,
+            turn,
         }
     }
 
@@ -210,7 +235,8 @@ impl<'a> Indexing<'a> {
         });
         let count = fitting.count().max(1);
         let batches: Vec<Written> = self.waiting.drain(..count).collect();
-        let service = self.service;
+        let (service, turn) = (self.service, self.turn.clone());
+        let _turn = turn.blocking_lock();
         if let Err(error) = self.pool.install(|| attempt(|| service.index_batches(&batches))) {
             self.failed.extend(batches);
             self.note_failure(error);
@@ -261,12 +287,18 @@ impl Service {
     }
 }
 
-fn keep_compact(service: &Service, options: CompactOptions, occasions: &Receiver<()>) {
+fn keep_compact(
+    service: &Service,
+    options: CompactOptions,
+    occasions: &Receiver<()>,
+    turn: &Mutex<()>,
+) {
     let (pool, mut has_failed) = (pool(1), false);
     while occasions.recv().is_ok() {
         let started = Instant::now();
+        let (archive, take_turn) = (&service.archive, || turn.try_lock().ok());
         let compact =
-            || Ok(maintain::compact_within(&service.archive, options, MERGED_BYTES, &Unwatched)?);
+            || Ok(maintain::compact_within(archive, options, MERGED_BYTES, take_turn, &Unwatched)?);
         let outcome = pool.install(|| attempt(compact));
         if let (Err(error), false) = (&outcome, has_failed) {
             tracing::warn!(error, "Small files were not merged");

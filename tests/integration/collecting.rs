@@ -60,3 +60,14 @@ pub fn log_files(program: &Mailquarry) -> Vec<PathBuf> {
     files.sort();
     files
 }
+
+/// Writes every segment and shard again. The custodian `gone` must have old mail, and loses it.
+pub fn reindex_compact_and_purge(program: &Mailquarry) {
+    program.write("yearly.toml", "period = \"year\"");
+    program.run(&["reindex", "--schema", "yearly.toml"]);
+    let merged = program.json(&["compact", "--grace", "0", "--drop-previous"]);
+    assert_eq!(merged["shards"]["into"], 1, "{merged}");
+    let purge = ["purge", "--older-than", "1y", "--custodian", "gone", "--trust-dates"];
+    let plan = program.json(&purge);
+    program.run(&[&purge[..], &["--confirm", plan["code"].as_str().unwrap()]].concat());
+}

@@ -1,6 +1,7 @@
 //! What the log holds, shared by the thread that writes it and the one that archives it.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -95,6 +96,18 @@ impl Backlog {
         let state = self.state();
         let waiting_since = state.rotated.iter().map(|it| it.begun).chain(state.open_since).min();
         CollectorStatus { accepting, damaged_files, waiting_since, ..state.status.clone() }
+    }
+
+    /// The file in the log's folder that says so, if the archive has been opened before.
+    pub fn reached_note(&self) -> Option<PathBuf> {
+        self.folder.reached_note()
+    }
+
+    /// A full disk must not keep the log from being emptied, so a failure is only logged.
+    pub fn note_reached(&self) {
+        if let Err(error) = self.folder.note_reached() {
+            tracing::warn!(%error, "The log's folder cannot be written");
+        }
     }
 
     pub fn report<T>(&self, change: impl FnOnce(&mut CollectorStatus) -> T) -> T {

@@ -1,7 +1,7 @@
 //! What a listener hands its mail to.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -80,6 +80,11 @@ impl Collector {
             message_limit: Limits::default().message_bytes.into(),
             memory: Arc::new(Semaphore::new(BYTES_IN_FLIGHT as usize)),
         })
+    }
+
+    /// Whether a collector has had its log in this folder.
+    pub fn has_used(folder: &Path) -> bool {
+        LogFolder::is_at(folder)
     }
 
     pub fn backlog(&self) -> &Backlog {
@@ -170,6 +175,7 @@ fn identify(parcels: Vec<Parcel>) -> (Vec<DocumentId>, Record) {
 
 /// The name in lower case, so that a retry in another spelling gets the same ids.
 pub fn checked_bucket(name: &str) -> Result<String, String> {
+    let name = name.to_lowercase();
     let is_allowed = |it: char| it.is_alphanumeric() || matches!(it, '-' | '_' | '.');
     let is_name = name.starts_with(char::is_alphanumeric) && name.chars().all(is_allowed);
     if !is_name || name.chars().count() > LONGEST_BUCKET {
@@ -178,5 +184,5 @@ pub fn checked_bucket(name: &str) -> Result<String, String> {
              {LONGEST_BUCKET} at most"
         ));
     }
-    Ok(name.to_lowercase())
+    Ok(name)
 }

@@ -15,6 +15,8 @@ use crate::storage::Location;
 const LOCK: &str = "lock";
 /// Holds the URL of the archive that the log's mail is for.
 const ARCHIVE: &str = "archive";
+/// Is there once that archive has been opened.
+const REACHED: &str = "reached";
 const DAMAGED: &str = "damaged";
 
 /// Named `MILLISECONDS-MARKER.open.wal`, and once it is rotated `MILLISECONDS-MARKER.BYTES.wal`.
@@ -74,6 +76,12 @@ impl LogFolder {
         Ok((folder, files))
     }
 
+    pub fn is_at(path: &Path) -> bool {
+        fs::read_dir(path).into_iter().flatten().flatten().any(|entry| {
+            entry.file_name() == LOCK || entry.path().extension().is_some_and(|it| it == "wal")
+        })
+    }
+
     fn list(&self) -> io::Result<Vec<LogFile>> {
         let mut files = Vec::new();
         for entry in fs::read_dir(&self.path)? {
@@ -107,8 +115,20 @@ impl LogFolder {
                  has moved",
                 note.display()
             ))),
-            _ => fs::write(&note, format!("{archive}\n")),
+            _ => {
+                self.reached_note().map_or(Ok(()), fs::remove_file)?;
+                fs::write(&note, format!("{archive}\n"))
+            }
         }
+    }
+
+    /// The file that says so, if the archive has been opened before.
+    pub fn reached_note(&self) -> Option<PathBuf> {
+        Some(self.path.join(REACHED)).filter(|note| note.exists())
+    }
+
+    pub fn note_reached(&self) -> io::Result<()> {
+        File::create(self.path.join(REACHED)).map(drop)
     }
 
     pub fn path_of(&self, file: &LogFile) -> PathBuf {

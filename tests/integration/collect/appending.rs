@@ -6,7 +6,8 @@ use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
 use crate::collecting::{
-    HOLDING, MAIL, append, log_files, rotate, start, status, stop, wait_until,
+    HOLDING, MAIL, append, log_files, reindex_compact_and_purge, rotate, start, status, stop,
+    wait_until,
 };
 use crate::program::{Mailquarry, eml, mbox, numbered};
 use crate::serving::{FORM, Server};
@@ -89,12 +90,7 @@ fn a_bucket_is_a_field_that_outlasts_reindexing_compaction_purging_and_a_lost_ca
         assert_eq!([host(&ids[0]), host(&ids[4])], ["mx1", "mx2"]);
     };
     check(4);
-    program.write("yearly.toml", "period = \"year\"");
-    program.run(&["reindex", "--schema", "yearly.toml"]);
-    program.run(&["compact", "--grace", "0", "--drop-previous"]);
-    let purge = ["purge", "--older-than", "1y", "--custodian", "gone", "--trust-dates"];
-    let plan = program.json(&purge);
-    program.run(&[&purge[..], &["--confirm", plan["code"].as_str().unwrap()]].concat());
+    reindex_compact_and_purge(&program);
     check(3);
     fs::remove_dir_all(program.path("archive/catalog")).unwrap();
     program.command(&["repair"]).output().unwrap();

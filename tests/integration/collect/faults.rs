@@ -15,6 +15,7 @@ const DRAIN: &[&str] = &["collect", "--wal", "wal", "--drain"];
 /// The log file of a collector that was killed after acknowledging this many messages.
 fn killed_with(program: &Mailquarry, count: usize) -> PathBuf {
     let collector = start(program, HOLDING);
+    wait_until("the archive is made", || program.path("wal/reached").exists());
     (0..count).for_each(|number| drop(append(&collector, "shop", &numbered(number)).json()));
     drop(collector);
     assert_eq!(program.json(&["status"])["messages"], 0);
@@ -159,12 +160,37 @@ fn an_archive_that_is_moved_away_gets_no_stand_in() {
     assert!(!program.path("archive").exists());
 
     // Nor is a new archive in its place taken for it.
-    program.run(&["collect", "--wal", "unused", "--drain"]);
+    program.write("other.eml", numbered(9));
+    program.run(&["import", "other.eml"]);
     assert_eq!(stop(&mut collector), 3);
     fs::remove_dir_all(program.path("archive")).unwrap();
+
+    // Nor does a start make one, as it would before the archive's disk is mounted.
+    assert!(program.complaint(3, DRAIN).contains("put it back or mount its disk"));
+    assert!(!program.path("archive").exists());
     fs::rename(program.path("away"), program.path("archive")).unwrap();
     program.run(DRAIN);
     program.assert_numbered_once(2);
+}
+
+#[test]
+fn a_new_archive_is_made_when_the_operator_says_so() {
+    let program = Mailquarry::new();
+    killed_with(&program, 2);
+    fs::remove_dir_all(program.path("archive")).unwrap();
+    assert!(program.complaint(3, DRAIN).contains("wal/reached to start a new one"));
+    fs::remove_file(program.path("wal/reached")).unwrap();
+    program.run(DRAIN);
+    program.assert_numbered_once(2);
+    program.run(&[DRAIN, &["--archive", "second"]].concat());
+    assert!(program.path("second").exists());
+}
+
+#[test]
+fn draining_a_folder_that_never_was_a_log_is_no_success() {
+    let program = Mailquarry::new();
+    assert!(program.complaint(2, DRAIN).contains("there is no log in wal"));
+    assert!(!program.path("wal").exists() && !program.path("archive").exists());
 }
 
 /// A limit on the size of files cuts a write short and fails the next, as a full disk does.

@@ -4,6 +4,7 @@ use super::dovecot::Dovecot;
 use super::gmail_server::{ALL_MAIL, Gmail, Mail};
 use super::proxy::{Fault, Proxy};
 use super::{DATE, assert_says, note, outcome, pulled, restored};
+use crate::collecting::reindex_compact_and_purge;
 use crate::program::Mailquarry;
 
 const ADA: &str = "ada@example.com";
@@ -49,6 +50,19 @@ fn a_message_with_three_labels_is_one_message_however_it_is_pulled() {
         &proxy.remote.run(2, &program, ADA, &["pull", "--except", "R&D"]),
         "All Mail holds",
     );
+}
+
+#[test]
+fn flags_and_labels_outlast_reindexing_compaction_and_purging() {
+    let ((_gmail, proxy), program) = (filled(), Mailquarry::new());
+    for custodian in ["ada", "gone"] {
+        proxy.remote.run(0, &program, ADA, &["pull", "--custodian", custodian]);
+    }
+    reindex_compact_and_purge(&program);
+    program.assert_numbered_once(6);
+    let hits = program.hits("label:Sent label:\"R&D\"", &[]);
+    let flags = program.json(&["show", hits[0]["id"].as_str().unwrap()])["flags"].to_string();
+    assert!(flags.contains("Answered") && flags.contains("Seen"), "{flags}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::client::Client;
 use super::{Collector, JOURNAL, custodians, message};
+use crate::collecting::reindex_compact_and_purge;
 use crate::program::Mailquarry;
 
 const OURS: &[&str] = &["--no-auth", "--own-domain", "@Example.com,*.branch.example"];
@@ -62,6 +63,72 @@ fn a_recipient_in_the_envelope_alone_is_found_shown_and_exported() {
     program.run(&["export", "merger", "--format", "csv", "--out", "out"]);
     let rows = fs::read_to_string(program.path("out/metadata-0001.csv")).unwrap();
     assert_eq!(rows.matches("spy+x@rival.example").count(), 3, "{rows}");
+}
+
+#[test]
+fn the_envelope_outlasts_reindexing_compaction_purging_and_a_lost_catalog() {
+    let program = Mailquarry::new();
+    program.write("aliases", "gone@example.com gone");
+    let deliver = |subjects: &[&str]| {
+        let collector = Collector::start(&program, &[OURS, &["--aliases", "aliases"]].concat());
+        for subject in subjects {
+            let mail = message("ada@example.com", "gone@example.com", subject);
+            Client::greeted(collector.port).deliver("a@x.example", &["spy@rival.example"], &mail);
+        }
+        collector.stop();
+    };
+    let check = || {
+        assert_eq!(custodians(&program, "*"), ["ada@example.com"; 2]);
+        let hits = program.hits("bcc:spy@rival.example header.smtp-from:a", &[]);
+        assert_eq!(hits.len(), 2);
+        let view = program.json(&["show", hits[0]["id"].as_str().unwrap()]);
+        let sent = json!({"sender": "a@x.example", "recipients": ["spy@rival.example"]});
+        assert_eq!(view["smtp"], sent);
+    };
+    deliver(&["first"]);
+    deliver(&["second"]);
+    reindex_compact_and_purge(&program);
+    check();
+    fs::remove_dir_all(program.path("archive/catalog")).unwrap();
+    program.command(&["repair"]).output().unwrap();
+    check();
+    deliver(&["first"]);
+    assert_eq!(program.count("custodian:ada@example.com", &[]), 2);
+}
+
+#[test]
+fn every_spelling_of_an_address_is_one_custodian() {
+    let program = Mailquarry::new();
+    program.write("aliases", "zoe@bücher.example Zoe");
+    let flags = [OURS, &["--own-domain", "bücher.example", "--aliases", "aliases"]].concat();
+    let collector =
+        Collector::start(&program, &[&flags[..], &["--journal-address", JOURNAL]].concat());
+    let mut client = Client::greeted(collector.port);
+    client.deliver("", &["SRS0=Hh3x=TT=one.example=x@example.com"], "Subject: bounce\r\n");
+    let (ada, stranger) = ("ada@example.com", "x@one.example");
+    let overlong = format!("{}@example.com", "a".repeat(400));
+    let cases = [
+        ("prvs=1234abcdef=ada@example.com", stranger, ada),
+        ("btv1==812a4c==Ada@example.com", ada, ada),
+        ("SRS0=Hh3x=TT=one.example=x@example.com", ada, ada),
+        ("SRS0=Hh3x=TT=example.com=ada@list.example", stranger, ada),
+        ("SRS1=k9=list.example==Hh3x=TT=example.com=ada@example.com", stranger, ada),
+        ("\"ada\"@example.com", "\"ada\"@example.com", ada),
+        (stranger, "ada@example.com.", ada),
+        ("ben@xn--bcher-kva.example", "ben@Bücher.example", "ben@xn--bcher-kva.example"),
+        (stranger, "zoe@xn--bcher-kva.example", "Zoe"),
+        (ada, overlong.as_str(), ada),
+    ];
+    for (number, (sender, to, _)) in cases.iter().enumerate() {
+        client.deliver(sender, &[JOURNAL], &message(stranger, to, &format!("case{number}")));
+    }
+    let everyone: Vec<String> = (0..20_001).map(|it| format!("u{it}@example.com")).collect();
+    client.deliver(ada, &[JOURNAL], &message(ada, &everyone.join(",\r\n "), "all hands"));
+    collector.stop();
+    for (number, (sender, to, wanted)) in cases.iter().enumerate() {
+        assert_eq!(custodians(&program, &format!("case{number}")), [*wanted], "{sender} {to}");
+    }
+    assert_eq!(custodians(&program, "label:\"Too many custodians\""), ["unassigned"]);
 }
 
 #[test]

@@ -1,8 +1,15 @@
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::process::Stdio;
+use std::thread;
+use std::time::Duration;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::client::Client;
 use super::{Collector, JOURNAL, PASSWORD, SECURE, log, message, with_credentials};
+use crate::collecting;
 use crate::program::Mailquarry;
 
 const OPEN: &[&str] = &["--no-auth"];
@@ -166,6 +173,8 @@ fn senders_are_let_in_by_network_and_never_by_default() {
         program.complaint(2, &[&["collect", "--smtp", "127.0.0.1:0"], flags].concat())
     };
     assert!(refusal(&[]).contains("say who may send"));
+    // In lower case this is no name, so every message would be refused for good.
+    assert!(refusal(&["--no-auth", "--smtp-bucket", "İzmir"]).contains("bucket's name"));
     assert!(refusal(&["--smtp-password-file", "password"]).contains("never taken in the clear"));
 
     let collector = Collector::start(&program, &["--smtp-allow", "192.0.2.0/24,::1"]);
@@ -234,4 +243,34 @@ fn a_full_log_defers_mail_and_loses_none() {
     std::fs::remove_file(program.path("archive")).unwrap();
     program.run(&["collect", "--drain", "--wal", "wal"]);
     assert_eq!(program.count("number", &[]), taken);
+}
+
+#[test]
+fn slow_uploads_over_http_hold_up_no_small_message() {
+    let program = Mailquarry::new();
+    let flags = ["--smtp", "127.0.0.1:0", "--no-auth"];
+    let mut command = collecting::command(&program, &flags);
+    let process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut collector = Collector { process, port: 0 };
+    let mut urls = BufReader::new(collector.process.stdout.take().unwrap()).lines();
+    let [http, smtp] = [(); 2].map(|()| {
+        let url = urls.next().unwrap().unwrap();
+        url.trim_end_matches('/').rsplit(':').next().unwrap().parse::<u16>().unwrap()
+    });
+    // Each sends more than a socket holds, so it has been given its share of the memory.
+    let mut uploads = [(); 2].map(|()| {
+        let mut stream = TcpStream::connect(("127.0.0.1", http)).unwrap();
+        let head = "POST /api/v1/buckets/a/messages HTTP/1.1\r\nHost: localhost";
+        write!(stream, "{head}\r\nContent-Length: 40000000\r\n\r\n").unwrap();
+        stream.write_all(&vec![b'a'; 20_000_000]).unwrap();
+        stream
+    });
+    let delivery = thread::spawn(move || {
+        Client::greeted(smtp).deliver("", &[JOURNAL], "Subject: small\r\n\r\nText\r\n")
+    });
+    while !delivery.is_finished() {
+        uploads.iter_mut().for_each(|stream| stream.write_all(b"a").unwrap());
+        thread::sleep(Duration::from_millis(50));
+    }
+    delivery.join().unwrap();
 }
