@@ -33,7 +33,8 @@ impl<'a> Client<'a> {
         self.run_through(u32::MAX, step)
     }
 
-    /// The same, for a step that may itself be why the connection drops.
+    /// The same, for a step that may itself be why the connection drops or the server says that it
+    /// is busy. If that lasts, the error is not fatal.
     pub fn run_warily<T>(
         &mut self,
         step: impl FnMut(&mut Connection) -> Result<T, ImapError>,
@@ -67,6 +68,11 @@ impl<'a> Client<'a> {
                             }
                             lost
                         }
+                        Err(busy @ ImapError::Busy(_))
+                            if failures >= retries && most_drops < u32::MAX =>
+                        {
+                            return Err(busy);
+                        }
                         Err(error) => error,
                     }
                 }
@@ -75,7 +81,7 @@ impl<'a> Client<'a> {
                 return Err(error);
             }
             if failures >= retries {
-                return Err(ImapError::Fatal(format!("gave up, as {error}")));
+                return Err(error.given_up());
             }
             self.pause(&error, failures)?;
             failures += 1;

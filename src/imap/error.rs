@@ -40,6 +40,15 @@ impl ImapError {
         if is_busy { Self::Busy(words) } else { otherwise(words) }
     }
 
+    /// Whether it says more of the server than of what was asked.
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Lost(_) | Self::Busy(_))
+    }
+
+    pub fn given_up(&self) -> Self {
+        Self::Fatal(format!("gave up, as {self}"))
+    }
+
     pub fn ends_all_work(&self) -> bool {
         matches!(self, Self::Fatal(_) | Self::Halted)
     }

@@ -7,6 +7,8 @@ use super::Folder;
 /// not change with its labels.
 pub const FOLDER: &str = "[Gmail]";
 pub const ALL_MAIL: &str = "\\All";
+/// A user can have IMAP show at most so many messages of each mailbox, and IMAP does not say so.
+pub const FOLDER_LIMITS: [usize; 4] = [1000, 2000, 5000, 10_000];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct SystemLabel {

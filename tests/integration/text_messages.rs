@@ -150,6 +150,12 @@ fn a_time_is_read_in_any_spelling_that_has_one_meaning() {
         json!({"ts": "1710408600.000200"}),
         json!({"date_sent": 0, "date": "1710408600000"}),
         json!({"date": "2024-03-14", "time": "9:30 am"}),
+        json!({"date": "2024-03-14", "time": "09.30"}),
+        json!({"date": "2024-03-14", "time": "3 PM", "tz": "+05:30"}),
+        json!({"date": "2024-03-14T00:00:00", "time": "09:30"}),
+        json!({"time": "2024-03-14 10:30 (UTC+01:00)"}),
+        json!({"time": "2024-03-14 04:30 \u{2212}05:00"}),
+        json!({"time": "2024-03-14 04:30 Etc/GMT+5"}),
         json!({"time": "2024-03-14 15:00", "timezone": "+05:30"}),
         json!({"time": "2024-03-14 05:30", "TZ": "America/New_York"}),
     ]
@@ -168,6 +174,7 @@ fn a_bad_record_costs_only_itself_and_names_its_cause() {
     let faults = [
         (at(json!("03/04/2024 10:00 PM")), "the day or the month may be first"),
         (at(json!("2024-03-14 10:00 IST")), "the zone \"IST\""),
+        (r#"{"from":"a","text":"x","time":"2024-03-14 10:00","tz":-300}"#.into(), "zone \"-300\""),
         (at(json!(732_101_400)), "is no Unix time"),
         (at(json!("yesterday")), "cannot be read"),
         (r#"{"from": "a", "to": "b", "text": "cut of"#.into(), "a line ends inside quotes"),
@@ -183,7 +190,7 @@ fn a_bad_record_costs_only_itself_and_names_its_cause() {
     let program = Mailquarry::new();
     program.write("ada.jsonl", rows.collect::<String>());
     let output = program.expect_status(3, &["import", "ada.jsonl", "--json"]);
-    assert_eq!(accounts(&serde_json::from_slice(&output.stdout).unwrap()), [20, 10, 0, 10, 0]);
+    assert_eq!(accounts(&serde_json::from_slice(&output.stdout).unwrap()), [22, 11, 0, 11, 0]);
     let complaints = text(&output.stderr);
     for (number, (_, cause)) in faults.iter().enumerate() {
         let place = format!("line {}: ", 2 * number + 1);

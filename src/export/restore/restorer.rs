@@ -129,10 +129,23 @@ fn place(
         Some(uid) => uid,
         None => {
             let flags = filing.flags.iter().map(String::as_str);
-            let flags: Vec<&str> = flags.filter(|flag| survey.mailbox.keeps(flag)).collect();
-            (placed.is_new, placed.has_lost_flags) = (true, flags.len() < filing.flags.len());
-            placed.receipt =
-                connection.append(&survey.mailbox, (&flags, *received), &content.bytes)?;
+            let mut flags: Vec<&str> = flags.filter(|flag| survey.mailbox.keeps(flag)).collect();
+            flags.sort_by_key(|flag| (!flag.starts_with('\\'), flag.len()));
+            placed.receipt = loop {
+                (placed.is_new, placed.has_lost_flags) = (true, flags.len() < filing.flags.len());
+                match connection.append(&survey.mailbox, (&flags, *received), &content.bytes) {
+                    // Servers limit the length and the number of keywords, so the longest goes.
+                    Err(ImapError::Refused(words))
+                        if ["keyword", "flag"]
+                            .iter()
+                            .any(|it| words.to_lowercase().contains(it))
+                            && flags.last().is_some_and(|flag| !flag.starts_with('\\')) =>
+                    {
+                        flags.pop();
+                    }
+                    outcome => break outcome?,
+                }
+            };
             survey.note(content, placed.receipt);
             placed.receipt.map(|it| it.uid)
         }

@@ -15,6 +15,7 @@ const COMMIT_BYTES: usize = 32 << 20;
 const COMMIT_MESSAGES: usize = 20_000;
 const COMMIT_INTERVAL: Duration = Duration::from_secs(60);
 /// After this many messages in a row that each cost the connection, a folder is left for now.
+/// If the server is still busy then, so is the account.
 const MOST_LOST_IN_A_ROW: u32 = 5;
 const ITEMS: &str = "UID FLAGS INTERNALDATE RFC822.SIZE BODY.PEEK[]";
 const GMAIL_ITEMS: &str = "UID FLAGS INTERNALDATE RFC822.SIZE X-GM-LABELS BODY.PEEK[]";
@@ -72,9 +73,19 @@ impl FolderPull<'_> {
             progress.notice(Notice::Warning(warning));
         }
         let start = Place { uid_validity: mailbox.validity, ..Place::default() };
-        let place = earlier.filter(still_counts).unwrap_or(start);
+        let saved = earlier.filter(still_counts).unwrap_or(start);
+        let mut place = saved.clone();
+        place.missing.extend(listing.uids.iter().take_while(|uid| **uid < saved.from));
+        place.from = listing.uids.first().copied().unwrap_or(saved.from);
+        if pull.is_gmail && gmail::FOLDER_LIMITS.contains(&listing.uids.len()) {
+            progress.notice(Notice::Warning(format!(
+                "{source} shows exactly {}, so Gmail may be hiding older ones; lift \"Folder size \
+                 limits\" in its settings for IMAP, and pull again",
+                counted(pulled.on_server, "message")
+            )));
+        }
         let mut this = FolderPull {
-            saved: place.clone(),
+            saved,
             is_gmail: pull.is_gmail,
             may_save: listing.unlisted == 0,
             uncommitted: Vec::new(),
@@ -129,11 +140,13 @@ impl FolderPull<'_> {
                 if error.is_none() {
                     error = self.fetch(client, &mut awaited)?;
                 }
-                let is_lost = matches!(error, Some(ImapError::Lost(_)));
+                let is_lost = error.as_ref().is_some_and(ImapError::is_outage);
                 lost_in_a_row = if is_lost { lost_in_a_row + 1 } else { 0 };
-                self.reasons.extend(error.map(|error| (uid, error.to_string())));
-                if lost_in_a_row >= MOST_LOST_IN_A_ROW {
-                    break;
+                self.reasons.extend(error.as_ref().map(|error| (uid, error.to_string())));
+                match error.filter(|_| lost_in_a_row >= MOST_LOST_IN_A_ROW) {
+                    Some(busy @ ImapError::Busy(_)) => return Err(busy.given_up()),
+                    Some(_) => break,
+                    None => {}
                 }
             }
         }
@@ -149,7 +162,9 @@ impl FolderPull<'_> {
         let (mailbox, items) =
             (self.mailbox.clone(), if self.is_gmail { GMAIL_ITEMS } else { ITEMS });
         match client.run_warily(|it| it.fetch(&mailbox, awaited, items, &mut |it| self.take(it))) {
-            Err(error @ (ImapError::Refused(_) | ImapError::Lost(_))) => Ok(Some(error)),
+            Err(error @ (ImapError::Refused(_) | ImapError::Lost(_) | ImapError::Busy(_))) => {
+                Ok(Some(error))
+            }
             outcome => outcome.map(|()| None),
         }
     }

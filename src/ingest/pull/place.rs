@@ -16,7 +16,9 @@ const FORMAT: u32 = 1;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub uid_validity: u32,
-    /// Every message up to this UID is archived, but for the `missing`.
+    /// The lowest UID of the last list. A server may show only a folder's newest messages.
+    pub from: u32,
+    /// Every message from there up to this UID is archived, but for the `missing`.
     pub through: u32,
     pub missing: BTreeSet<u32>,
 }

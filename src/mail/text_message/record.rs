@@ -153,6 +153,7 @@ impl Record {
     }
 
     fn time_of(day: &str, clock: Option<&String>, zone: Option<&str>) -> Result<Sent, String> {
+        let day = if clock.is_some() { time::without_midnight(day) } else { day };
         let is_day_alone = !day.contains(':') && (day.len() == 8 || day.parse::<f64>().is_err());
         match clock.filter(|_| is_day_alone) {
             Some(clock) => time::read(&format!("{day} {clock}"), zone),

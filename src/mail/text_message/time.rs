@@ -24,7 +24,7 @@ pub fn read(written: &str, zone: Option<&str>) -> Result<Sent, String> {
         LazyLock::new(|| pattern(r"^(?:/Date\()?([0-9]{1,30})(?:\.[0-9]+|(?:[+-][0-9]{4})?\)/)?$"));
     let refuse = |fault: &str| format!("the time \"{written}\" {fault}; {ADVICE}");
     let text = match COUNT.captures(written).and_then(|it| it.get(1)).map(|it| it.as_str()) {
-        None => written.to_owned(),
+        None => in_usual_spelling(written),
         Some(digits) if digits.len() == 8 => digits.to_owned(),
         Some(digits) if digits.len() == 14 => format!("{}T{}", &digits[..8], &digits[8..]),
         Some(digits) => {
@@ -48,9 +48,27 @@ pub fn read(written: &str, zone: Option<&str>) -> Result<Sent, String> {
 
 /// A time of day with no date.
 pub fn is_clock(text: &str) -> bool {
-    static CLOCK: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^[0-9]{1,2}:[0-9:.]+\s*[A-Za-z. ]{0,8}([+-][0-9:]+)?$"));
+    static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"^[0-9]{1,2}(:[0-9:.]+|\.[0-9]{2}|\s*[AaPp]\.?[Mm])\s*[A-Za-z. ]{0,8}([+-][0-9:]+)?$",
+        )
+    });
     CLOCK.is_match(text)
+}
+
+/// Databases write a day as its first moment.
+pub fn without_midnight(day: &str) -> &str {
+    static MIDNIGHT: LazyLock<Regex> = LazyLock::new(|| pattern(r"[T ]00:00(:00(\.0+)?)?$"));
+    MIDNIGHT.find(day).map_or(day, |it| &day[..it.start()])
+}
+
+/// Mail's dates have no typographic minus, no offset in brackets and no hour without minutes.
+fn in_usual_spelling(written: &str) -> String {
+    static BRACKETED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\(((?:UTC|GMT)[+-][0-9:]+)\)$"));
+    static HOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\s[0-9]{1,2})\s*([AaPp]\.?[Mm])"));
+    let text = written.replace('\u{2212}', "-");
+    let text = BRACKETED.replace(&text, " ${1}");
+    HOUR.replace(&text, "${1}:00 ${2}").into_owned()
 }
 
 fn pattern(text: &str) -> Regex {
@@ -73,10 +91,12 @@ fn has_doubtful_day(text: &str) -> bool {
 
 /// Takes off a last word that mail's dates do not have: `Europe/Berlin`, or an unknown `IST`.
 fn split_zone(text: &str) -> (&str, Option<&str>) {
-    static ZONE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"[\s\[(]([A-Za-z]+/[A-Za-z_/-]+|[A-Z]{1,4}T)[\])]?$"));
+    static ZONE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"[\s\[(]([A-Za-z]+/[A-Za-z_/-]+|Etc/GMT[+-][0-9]+|[A-Z]{1,4}T)[\])]?$")
+    });
     let found = ZONE.captures(text).and_then(|it| it.get(1));
-    match found.filter(|it| offset_named(it.as_str()).is_none() && it.as_str() != "OCT") {
+    let is_foreign = |zone: &str| zone.contains('/') || offset_named(zone).is_none();
+    match found.filter(|it| is_foreign(it.as_str()) && it.as_str() != "OCT") {
         Some(zone) => (&text[..zone.start() - 1], Some(zone.as_str())),
         None => (text, None),
     }
@@ -94,5 +114,11 @@ fn in_zone(clock: Timestamp, zone: &str) -> Option<Timestamp> {
     if zone.contains('/') {
         return TimeZone::get(zone).ok()?.to_timestamp(Offset::UTC.to_datetime(clock)).ok();
     }
-    Timestamp::from_second(clock.as_second() - offset_named(zone)?).ok()
+    // `-300` may be three hours or 300 minutes, and programs disagree on the sign of minutes.
+    let zone = zone.replace('\u{2212}', "-");
+    let digits = zone.trim_start_matches(['+', '-']);
+    if digits.len() == 3 && digits.bytes().all(|it| it.is_ascii_digit()) {
+        return None;
+    }
+    Timestamp::from_second(clock.as_second() - offset_named(&zone)?).ok()
 }

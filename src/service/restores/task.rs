@@ -244,7 +244,7 @@ impl<'a> RestoreTask<'a> {
         };
         let earlier = self.service.review()?.read(|sql| restored::find(sql, &parcel.key))?;
         let outcome = restorer.put(&parcel, earlier);
-        let is_lost = matches!(outcome, Err(ImapError::Lost(_)));
+        let is_lost = outcome.as_ref().is_err_and(ImapError::is_outage);
         self.lost_in_a_row = if is_lost { self.lost_in_a_row + 1 } else { 0 };
         let placed = match outcome {
             Ok(placed) => placed,

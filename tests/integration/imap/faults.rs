@@ -94,12 +94,32 @@ fn a_refused_or_incomplete_list_is_never_taken_for_an_empty_one() {
         proxy.spoil(command, &[Some(Say("TAG NO Permission denied"))]);
         assert_eq!(pulled(&pull(3)), [0, 0, 1, 0]);
     }
-    proxy.spoil("FETCH", &[Some(Say("TAG NO [UNAVAILABLE] Later")); 2]);
+    proxy.spoil("EXAMINE", &[Some(Say("TAG NO [UNAVAILABLE] Later")); 2]);
     assert_says(&pull(1), "gave up");
     proxy.spoil("SEARCH", &[Some(Say("* SEARCH 1 3\r\nTAG OK"))]);
     assert_eq!(pulled(&pull(3)), [2, 0, 1, 0]);
     assert_eq!(pulled(&pull(0)), [1, 2, 0, 0]);
     program.assert_numbered_once(3);
+}
+
+#[test]
+#[ignore = "needs Dovecot"]
+fn a_message_that_is_always_unavailable_holds_up_no_other() {
+    let (dovecot, proxy, program) = with_notes(6);
+    dovecot.session("ada").run("CREATE Later");
+    dovecot.session("ada").append("Later", "", DATE, &note(6));
+    let pull = |status| proxy.remote.run(status, &program, "ada", &["pull", "--retries", "1"]);
+    let unavailable = Say("TAG NO [UNAVAILABLE] Server error while fetching messages");
+    proxy.meddle(move |command| command.contains("FETCH").then_some(unavailable));
+    assert_says(&pull(1), "gave up");
+    proxy.meddle(move |command| {
+        let uids = command.strip_prefix("UID FETCH ")?.split(' ').next()?;
+        ["1:6", "2"].contains(&uids).then_some(unavailable)
+    });
+    assert_eq!(pulled(&pull(3)), [6, 0, 1, 0]);
+    proxy.behave();
+    assert_eq!(pulled(&pull(0)), [1, 0, 0, 0]);
+    program.assert_numbered_once(7);
 }
 
 #[test]

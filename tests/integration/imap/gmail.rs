@@ -79,6 +79,18 @@ fn a_hidden_all_mail_is_a_reported_gap() {
 }
 
 #[test]
+fn a_folder_limit_is_warned_of_and_what_it_hid_comes_once_it_is_lifted() {
+    let ((gmail, proxy), program) = (filled(), Mailquarry::new());
+    gmail.account().mail = (0..1003).map(|number| mail(number, "", &[])).collect();
+    gmail.account().folder_limit = Some(1000);
+    let pull = || proxy.remote.run(0, &program, ADA, &["pull", "--no-index"]);
+    assert_says(&pull(), "exactly 1,000 messages");
+    gmail.account().folder_limit = None;
+    assert_eq!(pulled(&pull()), [3, 0, 0, 0]);
+    assert_eq!(pulled(&pull()), [0; 4]);
+}
+
+#[test]
 fn a_token_is_read_again_after_a_drop_and_no_refusal_repeats_a_secret() {
     let ((gmail, proxy), program) = (filled(), Mailquarry::new());
     gmail.account().token = "first".into();
@@ -132,4 +144,16 @@ fn on_another_server_a_labelled_message_is_one_copy_with_keywords() {
     let inbox = "INBOX Kunden/M&APw-ller_AG The__big__deal \\Seen";
     let own = "R&-D Sent \\Answered \\Flagged \\Seen";
     assert_eq!(found, ["Archive ", "Drafts \\Draft", inbox, own, "Spam ", "Trash R&D \\Seen"]);
+}
+
+#[test]
+#[ignore = "needs Dovecot"]
+fn a_label_that_is_too_long_for_a_keyword_costs_only_itself() {
+    let ((gmail, proxy), program, dovecot) = (filled(), Mailquarry::new(), Dovecot::start(""));
+    let long = "Clients/Northern Kilns Limited/Arbitration 2021/Correspondence";
+    gmail.account().mail = vec![mail(0, "\\Seen", &["\\Inbox", "Urgent", long])];
+    proxy.remote.run(0, &program, ADA, &["pull"]);
+    let restore = dovecot.over_tls().run(0, &program, "ada", &["restore", "*"]);
+    assert_says(&restore, "does not keep every flag");
+    assert_eq!(dovecot.session("ada").mail()[0].flags, ["Urgent", "\\Seen"]);
 }

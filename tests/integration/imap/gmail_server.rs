@@ -42,6 +42,8 @@ pub struct Account {
     pub token: String,
     /// A mailbox that is not shown in IMAP.
     pub hidden: &'static str,
+    /// The setting that shows only so many of each mailbox's newest messages.
+    pub folder_limit: Option<usize>,
     /// For each mailbox, the messages in the order in which they got their UIDs.
     numbered: BTreeMap<String, Vec<usize>>,
 }
@@ -102,12 +104,15 @@ impl Account {
             None => label.is_empty() || mail.labels.contains(label),
         };
         let numbered = self.numbered.entry(mailbox.to_owned()).or_default();
+        let known: BTreeSet<usize> = numbered.iter().copied().collect();
         for (place, mail) in self.mail.iter().enumerate() {
-            if is_in(mail) && !numbered.contains(&place) {
+            if is_in(mail) && !known.contains(&place) {
                 numbered.push(place);
             }
         }
-        (1..).zip(numbered.iter().copied()).filter(|(_, it)| is_in(&self.mail[*it])).collect()
+        let all = (1..).zip(numbered.iter().copied()).filter(|(_, it)| is_in(&self.mail[*it]));
+        let mut all: Vec<(usize, usize)> = all.collect();
+        all.split_off(all.len().saturating_sub(self.folder_limit.unwrap_or(usize::MAX)))
     }
 
     fn list(&self) -> String {

@@ -125,3 +125,19 @@ fn a_message_with_a_nul_is_known_again_by_its_bytes() {
     std::fs::remove_file(program.path("archive/review.sqlite")).unwrap();
     assert_eq!(restore(), [0, 1, 0, 0]);
 }
+
+#[test]
+#[ignore = "needs Dovecot"]
+fn a_text_message_goes_once_as_mail() {
+    let (dovecot, program) = (Dovecot::start(""), Mailquarry::new());
+    let sms = r#"{"from": "+14155550123", "to": "ben", "time": 1710408600, "text": "Call me", "service": "SMS"}"#;
+    program.write("phone.jsonl", sms);
+    program.run(&["import", "phone.jsonl"]);
+    let restore = || restored(&dovecot.over_tls().run(0, &program, "cy", &["restore", "*"]));
+    assert_eq!(restore(), [1, 0, 0, 0]);
+    std::fs::remove_file(program.path("archive/review.sqlite")).unwrap();
+    assert_eq!(restore(), [0, 1, 0, 0]);
+    let held = dovecot.session("cy").mail().remove(0);
+    assert_eq!((&*held.folder, &*held.date), ("\"text message\"", "14-Mar-2024 09:30:00 +0000"));
+    assert!(held.text.contains("Call me"), "{}", held.text);
+}
