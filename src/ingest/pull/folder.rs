@@ -84,6 +84,10 @@ impl FolderPull<'_> {
                 counted(pulled.on_server, "message")
             )));
         }
+        let new = listing.uids.iter().filter(|uid| **uid > saved.through).count();
+        if new > Connection::MOST_FETCHED_AT_ONCE || (new > 0 && saved.through == 0) {
+            pull.mark_start(archive, folder)?;
+        }
         let mut this = FolderPull {
             saved,
             is_gmail: pull.is_gmail,

@@ -80,6 +80,7 @@ struct Pull<'a> {
     options: &'a PullOptions,
     progress: &'a dyn Progress,
     is_gmail: bool,
+    has_marked_start: bool,
 }
 
 /// Signs in and looks for the chosen folders, before a typing error can create an archive.
@@ -172,11 +173,20 @@ impl<'a> Pull<'a> {
         let mut client = Client::new(&options.login, largest_message, progress);
         let (all, is_gmail) = client.run(|it| Ok((it.folders()?, it.is_gmail())))?;
         let choice = choice::choose(&all, is_gmail, options)?;
-        Ok((Self { client, options, progress, is_gmail }, choice))
+        Ok((Self { client, options, progress, is_gmail, has_marked_start: false }, choice))
     }
 
     fn source_of(&self, folder: &Folder) -> String {
         format!("{}/{}", self.options.login.account, folder.path)
+    }
+
+    /// A kill in a long pull leaves part of an account, so a gap stands until the pull ends.
+    fn mark_start(&mut self, archive: &Archive, folder: &Folder) -> Result<(), ArchiveError> {
+        if std::mem::replace(&mut self.has_marked_start, true) {
+            return Ok(());
+        }
+        let reason = "a pull of this account has not finished".to_owned();
+        record(archive, BTreeMap::from([(self.source_of(folder), Some(reason))]))
     }
 
     /// An error is one that ends the whole pull.

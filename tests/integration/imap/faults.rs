@@ -133,7 +133,9 @@ fn a_kill_new_uids_and_an_older_catalog_lose_nothing_and_double_nothing() {
     refill(&mut dovecot.session("ada"), &[3, 4, 5]);
     proxy.spoil("FETCH", &[None, Some(Stall(900))]);
     kill_at_the_stall(&proxy, &program, "ada", &["pull"]);
+    assert!(program.run(&["status"]).contains("has not finished"));
     assert_eq!(pulled(&proxy.remote.run(0, &program, "ada", &["pull"])), [3, 0, 0, 0]);
+    assert!(!program.run(&["status"]).contains("has not finished"));
 
     let mut ada = dovecot.session("ada");
     ada.run("DELETE Later");
