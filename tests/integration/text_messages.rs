@@ -136,6 +136,21 @@ fn a_number_is_found_however_either_side_spells_it() {
 }
 
 #[test]
+fn replies_edits_and_people_as_chat_programs_write_them_are_found() {
+    let program = imported(&[json!({
+        "from": {"id": 7, "first_name": "Ada", "last_name": "Quill"},
+        "to": "14155550123@s.whatsapp.net",
+        "time": SENT,
+        "text": "kiln",
+        "history": {"edits": [{"text": "furnace"}]},
+        "replies": [{"from": "ben", "text": "glaze"}],
+    })]);
+    for query in ["furnace", "glaze", "from:\"Ada Quill\"", "to:415-555-0123"] {
+        assert_eq!((query, program.count(query, &[])), (query, 1));
+    }
+}
+
+#[test]
 fn a_time_is_read_in_any_spelling_that_has_one_meaning() {
     let mut records: Vec<Value> = [
         json!({"time": "2024-03-14T10:30:00.250+01:00"}),

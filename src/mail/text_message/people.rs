@@ -9,6 +9,9 @@ use crate::model::{Address, PhoneNumber};
 const ADDRESS_KEYS: &str =
     "phone phonenumber number mobile address email emailaddress handle username id userid";
 const NAME_KEYS: &str = "name displayname fullname realname";
+const NAME_PART_KEYS: &str = "firstname givenname lastname familyname surname";
+/// WhatsApp writes a number, with its country, as an address here.
+const NUMBER_DOMAINS: [&str; 2] = ["@s.whatsapp.net", "@c.us"];
 
 pub fn read(value: &Value) -> Vec<Address> {
     match value {
@@ -73,7 +76,9 @@ fn person(text: &str) -> Option<Address> {
 }
 
 fn tidy(Address { name, address }: Address) -> Address {
-    let address = match PhoneNumber::parse(&address) {
+    let digits = NUMBER_DOMAINS.iter().find_map(|domain| address.strip_suffix(domain));
+    let number = digits.map(|digits| format!("+{}", digits.trim_start_matches('+')));
+    let address = match PhoneNumber::parse(number.as_deref().unwrap_or(&address)) {
         Some(number) => number.to_string(),
         // The sign before a handle would make it a domain.
         None => address.trim().trim_start_matches('@').to_owned(),
@@ -87,7 +92,9 @@ fn in_object(details: &Map<String, Value>) -> Vec<Address> {
         let named = |name| details.iter().find(|(key, _)| plain(key) == name).map(|it| it.1);
         names.split(' ').filter_map(named).collect()
     };
-    let name = under(NAME_KEYS).into_iter().find_map(Value::as_str).unwrap_or_default().trim();
+    let parts: Vec<&str> = under(NAME_PART_KEYS).into_iter().filter_map(Value::as_str).collect();
+    let from_parts = parts.join(" ");
+    let name = under(NAME_KEYS).into_iter().find_map(Value::as_str).unwrap_or(&from_parts).trim();
     let mut people: Vec<Address> = under(ADDRESS_KEYS).into_iter().flat_map(read_one).collect();
     if name.is_empty() && people.is_empty() {
         return details.values().flat_map(read_one).collect();

@@ -180,6 +180,8 @@ impl Record {
 
     fn message(&self) -> Message {
         let mut bodies: Vec<String> = self.values(Key::Text).map(all_text).collect();
+        let unknown = self.0.iter().filter(|member| member.meaning.is_none());
+        bodies.extend(unknown.flat_map(|member| inner_texts(&member.value)));
         bodies.retain(|body| !body.is_empty());
         bodies.dedup();
         let service = self.texts(Key::Service).next();
@@ -263,6 +265,20 @@ fn all_text(value: &Value) -> String {
             wanted.map(|(_, value)| all_text(value)).collect::<Vec<_>>().join("\n")
         }
         other => shown(other),
+    }
+}
+
+/// The words of the replies, edits and quotations that a record carries.
+fn inner_texts(value: &Value) -> Vec<String> {
+    let of_member = |(name, value): (&String, &Value)| match keys::meaning(name) {
+        Some((Key::Text, _)) => vec![all_text(value)],
+        Some(_) => Vec::new(),
+        None => inner_texts(value),
+    };
+    match value {
+        Value::Array(list) => list.iter().flat_map(inner_texts).collect(),
+        Value::Object(members) => members.iter().flat_map(of_member).collect(),
+        _ => Vec::new(),
     }
 }
 
