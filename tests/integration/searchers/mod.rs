@@ -14,6 +14,8 @@ const SCHEMA: &str = "[fields]
 matter = { header = 'X-Matter', kind = 'value' }
 points = { header = 'X-Points', kind = 'number' }
 ";
+/// Long enough that no searcher on a busy machine is taken for dead.
+const PATIENT: [&str; 2] = ["--searcher-timeout", "120"];
 const MESSAGES: usize = 400;
 const WORDS: [&str; 12] = [
     "gas", "power", "price", "prices", "pricing", "cap", "ledger", "audit", "west", "deal", "due",

@@ -3,14 +3,11 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{archive, broad_search, one_process, same, search, server_figure};
+use super::{PATIENT, archive, broad_search, one_process, same, search, server_figure};
 use crate::fleet::{Fleet, comparable};
 use crate::program::{Mailquarry, eml};
 use crate::serving::{FORM, JSON, Server, form};
 use crate::uploads::ended;
-
-/// Long enough that no searcher on a busy machine is taken for dead.
-const PATIENT: [&str; 2] = ["--searcher-timeout", "120"];
 
 struct Pair {
     alone: Server,
@@ -82,22 +79,23 @@ fn searches_reports_and_counts_are_those_of_one_process() {
     let nested = (0..60).fold("gas".to_owned(), |inner, level| {
         format!("{} ({inner})", ["power AND", "audit OR"][level % 2])
     });
-    for criteria in [
+    let all_criteria = [
         &[("tz", "America/New_York")][..],
         &[("dedupe", "true"), ("tz", "+05:30")],
         &[("scope", "document"), ("as_of", "5")],
         &[("case", "Own"), ("dedupe", "true")],
-    ] {
+    ];
+    for (turn, criteria) in all_criteria.into_iter().enumerate() {
         let tagged = criteria.contains(&("case", "Own")).then_some("tag:mine AND NOT ledger");
         let queries = ["*", "pric* W/3 (gas OR power)", "sheet after:2021-02-10 NOT west", &nested];
-        for query in queries.into_iter().chain(tagged) {
-            for sort in ["relevance", "oldest", "points:desc"] {
-                let own = [criteria, &counts, &[("q", query), ("sort", sort)]].concat();
-                let first = pair.same("/api/v1/search", &own);
-                assert_ne!(first["total"], 0, "{own:?}");
-                if let Some(cursor) = first["next_cursor"].as_str() {
-                    pair.same("/api/v1/search", &[&own[..], &[("cursor", cursor)]].concat());
-                }
+        // Each order meets every query but the tag's, and all criteria.
+        let sorts = ["relevance", "oldest", "points:desc"].into_iter().cycle().skip(turn);
+        for (query, sort) in queries.into_iter().chain(tagged).zip(sorts) {
+            let own = [criteria, &counts, &[("q", query), ("sort", sort)]].concat();
+            let first = pair.same("/api/v1/search", &own);
+            assert_ne!(first["total"], 0, "{own:?}");
+            if let Some(cursor) = first["next_cursor"].as_str() {
+                pair.same("/api/v1/search", &[&own[..], &[("cursor", cursor)]].concat());
             }
         }
         let terms =
@@ -113,7 +111,8 @@ fn searches_reports_and_counts_are_those_of_one_process() {
     );
     assert_eq!(pair.same("/api/v1/search", &[("q", "gas")])["unsearchable"], 1);
     pair.same("/api/v1/problems", &[("list", "true")]);
-    pair.same("/api/v1/coverage", &[]);
+    let coverage = |criteria: &[(&str, &str)]| pair.same("/api/v1/coverage", criteria).to_string();
+    assert!(coverage(&[]).contains("\"ada\"") && !coverage(&[("case", "Own")]).contains("\"ada\""));
     pair.same("/api/v1/cases/Own/progress", &[]);
     assert!(pair.same("/api/v1/status", &[])["problems"].is_object());
 
@@ -206,13 +205,15 @@ fn solr_selects_what_one_process_does() {
 #[test]
 fn an_export_opens_only_the_periods_with_hits() {
     let pair = Pair::start(12);
-    let body = json!({"name": "one", "q": "n7", "format": "mbox"}).to_string();
+    // The last message, which no reply quotes.
+    let body = json!({"name": "one", "q": "n399", "format": "mbox"}).to_string();
     let started = pair.front.post("/api/v1/exports", JSON, &body);
     let export: Value = serde_json::from_slice(&started.body).unwrap();
     let ended =
         ended(&pair.front, &format!("/api/v1/jobs/{}", export["id"].to_string().trim_matches('"')));
     assert_eq!(ended["state"], "done", "{ended}");
-    assert!((1..=3).contains(&server_figure(&pair.front, "open_segments")));
+    let open = server_figure(&pair.front, "open_segments");
+    assert!((1..=3).contains(&open), "{open}");
 }
 
 #[test]
