@@ -131,7 +131,9 @@ impl View<'_> {
         for (number, query) in queries {
             match self.seek(query, *scope, visibility) {
                 Ok(sought) => terms.push((*number, sought)),
-                Err(SearchError::Stopped(stop)) => drop(failures.insert(*number, stop)),
+                Err(SearchError::Stopped(stop)) if stop != Stop::Cancelled => {
+                    failures.insert(*number, stop);
+                }
                 Err(error) => return Err(error),
             }
         }

@@ -70,6 +70,9 @@ impl Slot {
     }
 
     fn open(&self, archive: &Archive) -> Result<Arc<Segment>, ArchiveError> {
+        if let Some(segment) = self.segment.get() {
+            return Ok(segment.clone());
+        }
         let _opening = self.opening.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(segment) = self.segment.get() {
             return Ok(segment.clone());
@@ -156,8 +159,11 @@ impl View<'_> {
     }
 
     pub(super) fn close_replaced(&self) {
-        let version = self.catalog.version.0;
-        if self.searcher.version.fetch_max(version, Ordering::Relaxed) >= version {
+        let (version, seen) = (self.catalog.version.0, &self.searcher.version);
+        // Every core comes here for every period, so it only reads unless there is news.
+        if seen.load(Ordering::Relaxed) >= version
+            || seen.fetch_max(version, Ordering::Relaxed) >= version
+        {
             return;
         }
         let in_use: HashSet<FileId> = self.generation().segments.iter().map(|it| it.id).collect();

@@ -59,6 +59,9 @@ impl View<'_> {
     ) -> Result<T::Answer, SearchError> {
         match &self.searcher.fleet {
             Some(fleet) if task.is_portable() => {
+                // What it opened for an export or for SQL would otherwise stay until the next one.
+                self.close_replaced();
+                self.close_excess();
                 let answers = fleet.ask(self, task, visibility, periods)?.into_iter();
                 Ok(answers.reduce(|one, other| task.merge(one, other)).unwrap_or_default())
             }

@@ -79,10 +79,19 @@ impl Fleet {
     }
 
     pub fn restart(&mut self, number: usize) {
+        self.relaunch(number);
+        self.wait_until_warm(number);
+    }
+
+    pub fn relaunch(&mut self, number: usize) {
         let searcher = &mut self.searchers[number];
         searcher.kill();
         searcher.command.stdout(Stdio::piped()).stderr(File::create(&searcher.log).unwrap());
-        let process = searcher.process.insert(searcher.command.spawn().unwrap());
+        searcher.process = Some(searcher.command.spawn().unwrap());
+    }
+
+    pub fn wait_until_warm(&mut self, number: usize) {
+        let process = self.searchers[number].process.as_mut().unwrap();
         let mut url = String::new();
         BufReader::new(process.stdout.take().unwrap()).read_line(&mut url).unwrap();
         assert_eq!(url.trim(), self.urls[number], "{}", self.log(number));
@@ -97,10 +106,15 @@ impl Fleet {
         fs::read_to_string(&self.searchers[number].log).unwrap()
     }
 
+    /// The status of `/healthz`, unless nothing listens.
+    pub fn health(&self, number: usize) -> Option<u16> {
+        let response = agent().get(format!("{}/healthz", self.urls[number])).call();
+        response.ok().map(|response| response.status().as_u16())
+    }
+
     /// One of a searcher's own figures for Prometheus.
     pub fn figure(&self, number: usize, name: &str) -> u64 {
-        let agent = ureq::Agent::new_with_config(ureq::Agent::config_builder().proxy(None).build());
-        let request = agent.get(format!("{}/metrics", self.urls[number]));
+        let request = agent().get(format!("{}/metrics", self.urls[number]));
         let response = request.header("authorization", format!("Bearer {TOKEN}")).call();
         figure(&response.unwrap().body_mut().read_to_string().unwrap(), name)
     }
@@ -119,6 +133,10 @@ impl Drop for Searcher {
     fn drop(&mut self) {
         self.kill();
     }
+}
+
+pub fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent()
 }
 
 pub fn front_command(program: &Mailquarry, urls: &[String], flags: &[&str]) -> Command {

@@ -14,7 +14,7 @@ use crate::seaweed::Seaweed;
 use crate::serving::{JSON, Server};
 
 /// It has the server's keys, and none of the settings of whoever runs the tests.
-fn client_of(server: &Seaweed, archive: &str) -> Mailquarry {
+pub fn client_of(server: &Seaweed, archive: &str) -> Mailquarry {
     let mut program = Mailquarry::at(archive);
     for (name, _) in std::env::vars_os() {
         if let Some(name) = name.to_str().filter(|it| it.starts_with("AWS_")) {

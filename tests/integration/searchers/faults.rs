@@ -1,13 +1,15 @@
+use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpListener;
+use std::os::unix::fs::symlink;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use rustix::process::Signal;
 
-use super::{archive, broad_search, one_process, same, search, server_figure};
-use crate::fleet::{Fleet, TOKEN, TOKEN_VARIABLE, comparable, front_command};
+use super::{PATIENT, archive, broad_search, one_process, same, search, server_figure};
+use crate::fleet::{Fleet, TOKEN, TOKEN_VARIABLE, agent, comparable, front_command};
 use crate::program::{Mailquarry, text};
 use crate::serving::{FORM, Server, form};
 use crate::uploads::wait_for;
@@ -98,6 +100,34 @@ fn the_periods_of_a_stopped_or_stuck_searcher_go_to_the_others() {
 }
 
 #[test]
+fn a_searcher_answers_nothing_while_it_warms_and_never_leaves_out_a_lost_segment() {
+    let program = Mailquarry::with_examples();
+    let mut fleet = Fleet::start(&program, 1);
+    let (front, everything) = (fleet.front(&program, &PATIENT), search(&[("q", "*")]));
+    let expected = comparable(front.get(&everything).json());
+    let segment = fs::read_dir(program.path("archive/segments")).unwrap().next();
+    let (segment, aside) = (segment.unwrap().unwrap().path(), program.path("aside"));
+
+    // A lost segment fails only the requests that need it.
+    fs::rename(&segment, &aside).unwrap();
+    fleet.restart(0);
+    front.get(&everything).problem(503);
+    assert!(is_up(&front, &fleet.urls[0]));
+
+    // A link to itself is a fault of the storage, which may pass.
+    symlink(&segment, &segment).unwrap();
+    fleet.relaunch(0);
+    wait_for("a try at warming", || fleet.log(0).contains("Warming failed").then_some(()));
+    assert_eq!(fleet.health(0), Some(503));
+    assert_unavailable(&front, "still warming");
+
+    fs::rename(&aside, &segment).unwrap();
+    fleet.wait_until_warm(0);
+    assert_eq!(fleet.health(0), Some(200));
+    assert_eq!(comparable(front.get(&everything).json()), expected);
+}
+
+#[test]
 fn a_searcher_of_another_archive_token_or_build_is_never_believed() {
     let (program, other) = (archive(8), archive(9));
     let (alone, right, foreign) =
@@ -125,9 +155,8 @@ fn a_searcher_of_another_archive_token_or_build_is_never_believed() {
     let front = Server::spawn(&program, front_command(&program, &urls, &[]));
     same(&alone, &front, &broad_search());
 
-    let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build();
     let call = |token: &str| {
-        let request = agent.new_agent().post(format!("{}/searcher/task", right.urls[0]));
+        let request = agent().post(format!("{}/searcher/task", right.urls[0]));
         let request = request.header("authorization", format!("Bearer {token}"));
         let mut response = request.send("mailquarry 99.0.0, protocol 7\n{}").unwrap();
         (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
