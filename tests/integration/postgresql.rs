@@ -26,6 +26,7 @@ fn the_tests_of_review_state_pass_on_postgresql() {
         "exports::jobs::nothing_is_overwritten",
         "exports::productions::",
         "exports::serving::",
+        "imap::gmail::labels_flags_and_dates_go_back",
         "scopes::",
         "uploads::a_job_is_cancelled",
         "uploads::every_failed_or_skipped_input",

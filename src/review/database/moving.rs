@@ -10,6 +10,7 @@ use super::sqlite::{self, RETIRED, Sqlite};
 use super::{Database, DatabaseError, DatabaseUrl, Sql, Value};
 use crate::model::FieldHasher;
 use crate::review::audit::{self, Event, Verdict};
+use crate::review::migrations;
 
 const BYTES_AT_ONCE: usize = 8 << 20;
 
@@ -35,7 +36,13 @@ pub struct Table {
 impl Database {
     /// `event` is recorded once, as the first new entry of the trail.
     pub fn relocate(file: &Path, url: &DatabaseUrl, event: Event) -> Result<Moved, DatabaseError> {
-        let source = Self::with_engine(Sqlite::open(file)?.even_if_retired())?;
+        let source = Self(Box::new(Sqlite::open(file)?.even_if_retired()));
+        // Any other file would be given empty tables, and those would be moved.
+        if !source.read(|source| source.has_table("audit"))? {
+            let reason = format!("{} is no review database", file.display());
+            return Err(DatabaseError::NotMoved(reason));
+        }
+        migrations::apply(&source, migrations::VERSIONS)?;
         let new = Self::open(url)?;
         // Writing, so that a server which still runs on the file changes nothing meanwhile.
         let (moved, last) = source.write(|source| {

@@ -53,11 +53,12 @@ impl FromStr for DatabaseUrl {
         }
         let prefixes = ["sqlite://", "sqlite:", "file://"];
         let path = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
-        let is_keyword = |word: &str| ["host=", "dbname="].iter().any(|it| word.starts_with(it));
-        if path.is_empty() || path.contains("://") || is_postgres || text.split(' ').any(is_keyword)
-        {
+        // As a path, `ada@db:5432/review` or `host=db` would quietly start an empty database.
+        let names_server = path == text
+            && text.split('/').next().is_some_and(|start| start.contains(['@', ':', '=']));
+        if path.is_empty() || path.contains("://") || names_server {
             return Err("expected postgresql://USER@HOST/DATABASE, or the path of a SQLite file \
-                on a local disk"
+                on a local disk, after ./ if it looks like a server's name"
                 .to_owned());
         }
         // SQLite gives other meanings to names such as `:memory:`.

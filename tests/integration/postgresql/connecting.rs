@@ -1,9 +1,11 @@
+use std::collections::HashSet;
 use std::net::TcpListener;
+use std::time::Duration;
 
 use serde_json::json;
 
 use super::examples_with;
-use crate::postgres_server::{PASSWORD, Postgres, connect};
+use crate::postgres_server::{PASSWORD, Postgres, USER, connect};
 use crate::program::{Mailquarry, text};
 use crate::serving::Server;
 
@@ -34,8 +36,15 @@ fn a_wrong_url_is_refused_and_no_password_is_shown() {
         ("postgresql:/ada:w0rd@127.0.0.1/review", "expected postgresql://"),
         ("mysql://ada:w0rd@127.0.0.1/review", "expected postgresql://"),
         ("host=127.0.0.1 password=w0rd", "expected postgresql://"),
+        ("Host=127.0.0.1;Password=w0rd", "expected postgresql://"),
+        ("ada:w0rd@127.0.0.1/review", "expected postgresql://"),
+        ("ada@127.0.0.1/review", "expected postgresql://"),
+        ("127.0.0.1:5432/review", "expected postgresql://"),
     ] {
         assert_refused(list_cases(&program, url, &[]), 2, cause);
+    }
+    for file in ["./ada@home.sqlite", "sqlite:a=b.sqlite", "backups/12:00.sqlite"] {
+        assert_eq!(list_cases(&program, file, &[]).0, 0, "{file}");
     }
     let mut help = program.command(&["--help"]);
     help.env("MAILQUARRY_DATABASE", "postgresql://ada:w0rd@127.0.0.1/review");
@@ -60,6 +69,13 @@ fn the_server_is_given_its_password_and_must_prove_who_it_is() {
     assert_eq!(list(&url, &[("MAILQUARRY_DATABASE_PASSWORD_FILE", "password")]).0, 0);
     assert_eq!(list(&url.replace('@', &format!(":{IN_A_URL}@")), &[]).0, 0);
     assert_eq!(list(&format!("{url}?password={IN_A_URL}"), &[]).0, 0);
+    assert_eq!(list(&format!("{url}?sslmode=Disable"), &right).0, 0);
+    let socket = postgres.socket_url("review");
+    let (folder, port) = socket.split_once('@').unwrap().1.split_once(':').unwrap();
+    assert_eq!(list(&format!("postgresql://{USER}@:{port}?host={folder}"), &[]).0, 0);
+    connect(&socket).batch_execute("CREATE ROLE guest LOGIN").unwrap();
+    let as_guest = socket.replacen(USER, "guest", 1);
+    assert_refused(list(&as_guest, &[]), 1, "should own the database");
     assert_refused(list(&postgres.tcp_url("absent"), &right), 1, "\"absent\" does not exist");
     let latin = "CREATE DATABASE latin TEMPLATE template0 ENCODING 'LATIN1'";
     connect(&postgres.socket_url("postgres")).batch_execute(latin).unwrap();
@@ -131,4 +147,37 @@ fn a_server_outlasts_a_crash_of_the_database_and_answers_nothing_without_it() {
     assert_eq!(statements.matches("created FROM cases").count(), 1, "{statements}");
     assert!(!statements.contains("FROM marks WHERE tag"), "{statements}");
     program.run(&["audit", "verify"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_writer_waits_for_its_turn_only_once() {
+    let postgres = Postgres::start();
+    let url = postgres.create("review");
+    let program = examples_with(&url);
+    let token = program.add_account("ada", "administrator");
+    let server = Server::start(&program, &["--workers", "0"]);
+    let ada = server.with_token(&token);
+    let create = |name: &str| ada.json("POST", "/api/v1/cases", json!({ "name": name })).status;
+    let success = create("First");
+    assert!(success < 300, "{success}");
+
+    let mut other = connect(&url);
+    let turn = i64::from_be_bytes(*b"mquarry1");
+    other.batch_execute(&format!("SELECT pg_advisory_lock({turn})")).unwrap();
+    std::thread::scope(|scope| {
+        let request = scope.spawn(|| create("Second"));
+        // Ends each wait as its time limit would.
+        let cancel = "SELECT pid, pg_cancel_backend(pid) FROM pg_locks \
+            WHERE locktype = 'advisory' AND NOT granted";
+        let mut cancelled = HashSet::new();
+        while !request.is_finished() {
+            let rows = other.query(cancel, &[]).unwrap();
+            cancelled.extend(rows.iter().map(|row| row.get::<_, i32>(0)));
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        assert_eq!((request.join().unwrap(), cancelled.len()), (503, 1));
+    });
+    other.batch_execute("SELECT pg_advisory_unlock_all()").unwrap();
+    assert_eq!(create("Second"), success);
 }

@@ -52,6 +52,9 @@ fn a_move_takes_everything_once_and_retires_the_file() {
 
     let mistyped = [&to(&url)[..], &["--from", "absent.sqlite"]].concat();
     assert!(program.complaint(1, &mistyped).contains("no review database at absent.sqlite"));
+    program.write("empty.sqlite", "");
+    let empty = [&to(&url)[..], &["--from", "empty.sqlite"]].concat();
+    assert!(program.complaint(1, &empty).contains("empty.sqlite is no review database"));
     program.run(&["case", "create", "Other", "--database", &used]);
     assert!(program.complaint(1, &to(&used)).contains("name an empty one"));
 
@@ -94,8 +97,10 @@ fn a_move_takes_everything_once_and_retires_the_file() {
     // What shows that a trail was tampered with is moved too.
     let tampered = Mailquarry::with_examples();
     tampered.alter_review_state("UPDATE audit SET detail = '{}'");
-    let url = postgres.create("tampered");
+    let url = postgres.create("tampered") + "?sslmode=disable";
     assert!(tampered.complaint(3, &to(&url)).contains("broken before the move"));
+    let advice = tampered.complaint(1, &["case", "list"]);
+    assert!(advice.contains(&format!("was moved to {url};")), "{advice}");
     let verdict = tampered.complaint(1, &["audit", "verify", "--database", &url]);
     assert!(verdict.contains("Entry 1 has been changed"), "{verdict}");
 }

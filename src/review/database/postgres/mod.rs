@@ -11,7 +11,7 @@ use std::error::Error;
 use std::sync::Arc;
 
 use postgres::Client;
-use postgres::error::Severity;
+use postgres::error::{Severity, SqlState};
 use postgres::fallible_iterator::FallibleIterator;
 
 use super::{DatabaseError, Engine, LONGEST_WAIT, Row, Transaction, Value, Visitor};
@@ -168,6 +168,9 @@ fn is_loss_of_connection(error: &postgres::Error) -> bool {
 /// Without the server's details, which may quote a row.
 fn explain(error: &postgres::Error) -> String {
     match (error.as_db_error(), error.source()) {
+        (Some(refusal), _) if *refusal.code() == SqlState::INSUFFICIENT_PRIVILEGE => {
+            format!("{} (the URL's user should own the database and its tables)", refusal.message())
+        }
         (Some(refusal), _) => refusal.message().to_owned(),
         (None, Some(cause)) => format!("{error}: {cause}"),
         (None, None) => error.to_string(),

@@ -7,7 +7,7 @@ use std::thread;
 use postgres::Client;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{PostgresUrl, explain};
+use super::{PostgresUrl, explain, is_loss_of_connection};
 use crate::net;
 use crate::review::DatabaseError;
 use crate::review::database::LONGEST_WAIT;
@@ -86,11 +86,16 @@ impl Pool {
     /// as it has done nothing yet, a new one takes its place unnoticed.
     pub fn begin(&self, begin: &str) -> Result<Loan<'_>, DatabaseError> {
         let mut loan = self.wait_for_place()?;
-        if let Some(mut client) = loan.client.take()
-            && client.batch_execute(begin).is_ok()
-        {
-            loan.client = Some(client);
-            return Ok(loan);
+        if let Some(mut client) = loan.client.take() {
+            match client.batch_execute(begin) {
+                Ok(()) => {
+                    loan.client = Some(client);
+                    return Ok(loan);
+                }
+                Err(error) if is_loss_of_connection(&error) => {}
+                // A writer that has waited too long does not wait as long again.
+                Err(error) => return Err(self.unreachable(explain(&error))),
+            }
         }
         let mut client = self.connector.connect().map_err(|reason| self.unreachable(reason))?;
         client.batch_execute(begin).map_err(|error| self.unreachable(explain(&error)))?;

@@ -44,26 +44,37 @@ impl PostgresUrl {
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
 
         let (mut password, mut mode, mut authorities) = (password, None, None);
-        let mut others = Vec::new();
+        let (mut public, mut others) = (Vec::new(), Vec::new());
         for parameter in query.split('&').filter(|it| !it.is_empty()) {
             match parameter.split_once('=') {
-                Some((key, value)) if key.eq_ignore_ascii_case("password") => password = value,
-                Some(("sslmode", value)) => mode = Some(value),
+                Some((key, value)) if key.eq_ignore_ascii_case("password") => {
+                    password = value;
+                    continue;
+                }
+                Some(("sslmode", value)) => mode = Some(value.to_ascii_lowercase()),
                 Some(("sslrootcert", value)) => authorities = Some(decoded(value)),
                 _ => others.push(parameter),
             }
+            public.push(parameter);
         }
         let user = if user.is_empty() { String::new() } else { user.replace('@', "%40") + "@" };
-        let query =
-            if others.is_empty() { String::new() } else { format!("?{}", others.join("&")) };
-        let shown = format!("postgresql://{user}{hosts}{path}{query}");
-        let mut config: Config = shown.parse().map_err(|error| explain(&error))?;
+        let url = |hosts: &str, parameters: &[&str]| {
+            let mark = if parameters.is_empty() { "" } else { "?" };
+            format!("postgresql://{user}{hosts}{path}{mark}{}", parameters.join("&"))
+        };
+        // People are told to use it, so it must ask for the same TLS.
+        let shown = url(hosts, &public);
+        // A port alone is that of a socket. The client would look for a host without a name.
+        let port = hosts.strip_prefix(':').map(|port| format!("port={port}"));
+        others.extend(port.as_deref());
+        let plain = url(if port.is_some() { "" } else { hosts }, &others);
+        let mut config: Config = plain.parse().map_err(|error| explain(&error))?;
 
         if !password.is_empty() {
             config.password(percent_decode_str(password).collect::<Vec<u8>>());
         }
         set_defaults(&mut config);
-        let has_tls = match mode {
+        let has_tls = match mode.as_deref() {
             None => authorities.is_some() || !is_on_this_computer(&config),
             Some("disable") => false,
             Some("require" | "verify-ca" | "verify-full") => true,
