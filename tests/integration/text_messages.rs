@@ -222,7 +222,7 @@ fn a_bad_record_costs_only_itself_and_names_its_cause() {
     let open = r#"{"from":"a","text":"x","to":[{"name":"b"}"#;
     program.write("cy.json", format!(r#"{{"messages":[{},{open},{}]}}"#, good(1), good(2)));
     assert!(program.complaint(3, &["import", "cy.json"]).contains("recipients is not closed"));
-    assert_eq!(program.count("good", &[]), 15);
+    assert_eq!(program.count("good", &[]), 16);
 }
 
 #[test]

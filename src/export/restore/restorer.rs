@@ -130,7 +130,7 @@ fn place(
         None => {
             let flags = filing.flags.iter().map(String::as_str);
             let mut flags: Vec<&str> = flags.filter(|flag| survey.mailbox.keeps(flag)).collect();
-            flags.sort_by_key(|flag| (!flag.starts_with('\\'), flag.len()));
+            flags.sort_by_key(|flag| if flag.starts_with('\\') { 0 } else { flag.len() });
             placed.receipt = loop {
                 (placed.is_new, placed.has_lost_flags) = (true, flags.len() < filing.flags.len());
                 match connection.append(&survey.mailbox, (&flags, *received), &content.bytes) {
