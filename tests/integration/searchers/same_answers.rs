@@ -204,15 +204,19 @@ fn solr_selects_what_one_process_does() {
 
 #[test]
 fn an_export_opens_only_the_periods_with_hits() {
-    let pair = Pair::start(12);
+    // No second server, as it could take the job.
+    let program = archive(12);
+    let fleet = Fleet::start(&program, 2);
+    let front = fleet.front(&program, &PATIENT);
     // The last message, which no reply quotes.
     let body = json!({"name": "one", "q": "n399", "format": "mbox"}).to_string();
-    let started = pair.front.post("/api/v1/exports", JSON, &body);
+    let started = front.post("/api/v1/exports", JSON, &body);
     let export: Value = serde_json::from_slice(&started.body).unwrap();
-    let ended =
-        ended(&pair.front, &format!("/api/v1/jobs/{}", export["id"].to_string().trim_matches('"')));
+    let id = export["id"].as_str().unwrap();
+    let ended = ended(&front, &format!("/api/v1/jobs/{id}"));
     assert_eq!(ended["state"], "done", "{ended}");
-    let open = server_figure(&pair.front, "open_segments");
+    assert_eq!(front.get(&format!("/api/v1/exports/{id}")).json()["written"], 1);
+    let open = server_figure(&front, "open_segments");
     assert!((1..=3).contains(&open), "{open}");
 }
 
