@@ -58,10 +58,19 @@ impl Service {
         action: &'static str,
         detail: serde_json::Value,
     ) -> Result<(), ServiceError> {
-        if self.database.get().is_none() && !self.database_url.is_writable() {
+        if !self.has_trail() {
             return Ok(());
         }
         Ok(self.trail.record(self.review()?, caller.event(case, action, detail))?)
+    }
+
+    /// Before a change to the catalog, which would stand though its entry could not be written.
+    pub(super) fn reach_trail(&self) -> Result<(), ServiceError> {
+        if self.has_trail() { self.review()?.read(|_| Ok(())) } else { Ok(()) }
+    }
+
+    fn has_trail(&self) -> bool {
+        self.database.get().is_some() || self.database_url.is_writable()
     }
 
     pub fn audit_page(

@@ -85,6 +85,7 @@ impl Service {
     pub fn place_hold(&self, caller: &Caller, new: &NewHold) -> Result<HoldStatus, ServiceError> {
         caller.require_whole_archive()?;
         let (hold, mut warnings) = self.settle_hold(caller, new)?;
+        self.reach_trail()?;
         if self.archive.commit(Change::Hold(Box::new(hold.clone())))?.is_err() {
             return Err(ServiceError::Conflict(format!(
                 "there is a hold \"{}\" already",
@@ -116,6 +117,7 @@ impl Service {
         let hold = (catalog.holds.iter())
             .find(|it| it.id.to_string() == folded || fold_value(&it.name) == folded)
             .ok_or_else(|| ServiceError::NotFound(format!("there is no hold \"{wanted}\"")))?;
+        self.reach_trail()?;
         let change = Change::Release { hold: hold.id, by: caller.name().to_owned() };
         self.archive.commit(change)?.map_err(ServiceError::Conflict)?;
         self.record(caller, None, "hold.release", json!(hold))?;
@@ -129,6 +131,7 @@ impl Service {
         if catalog.holds_in_doubt.is_none() {
             return Ok(false);
         }
+        self.reach_trail()?;
         let change = Change::ConfirmHolds { by: caller.name().to_owned() };
         self.archive.commit(change)?.map_err(ServiceError::Refused)?;
         let names: Vec<&String> = catalog.holds.iter().map(|hold| &hold.name).collect();

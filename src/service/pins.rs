@@ -43,6 +43,7 @@ impl Service {
 
     pub fn release_pin(&self, caller: &Caller, name: &str) -> Result<(), ServiceError> {
         caller.require_whole_archive()?;
+        self.reach_trail()?;
         if !self.archive.unpin(name)? {
             return Err(ServiceError::NotFound(format!("there is no pin \"{name}\"")));
         }

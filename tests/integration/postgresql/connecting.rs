@@ -56,6 +56,21 @@ fn a_wrong_url_is_refused_and_no_password_is_shown() {
 }
 
 #[test]
+fn no_hold_changes_while_that_cannot_be_recorded() {
+    let program = Mailquarry::with_examples();
+    program.run(&["hold", "place", "Eskbridge"]);
+    let before = program.run(&["hold", "list"]);
+    let down = format!("postgresql://ada@/review?host={}", program.path("no-socket").display());
+    for [what, verb, name] in
+        [["hold", "release", "Eskbridge"], ["hold", "place", "Other"], ["pin", "release", "any"]]
+    {
+        let said = program.complaint(1, &[what, verb, name, "--database", &down]);
+        assert!(said.contains("cannot use the review database"), "{said}");
+    }
+    assert_eq!(program.run(&["hold", "list"]), before);
+}
+
+#[test]
 #[ignore = "needs PostgreSQL"]
 fn the_server_is_given_its_password_and_must_prove_who_it_is() {
     let (mut postgres, program) = (Postgres::start(), Mailquarry::with_examples());
