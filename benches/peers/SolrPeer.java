@@ -10,6 +10,7 @@ import org.apache.solr.servlet.CoreContainerProvider;
 import org.apache.solr.servlet.SolrDispatchFilter;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.servlet.FilterHolder;
 import org.eclipse.jetty.servlet.ServletContextHandler;
 
 /**
@@ -20,6 +21,8 @@ import org.eclipse.jetty.servlet.ServletContextHandler;
  * its URL, and ends when standard input closes.
  */
 public final class SolrPeer extends Importer {
+  private static final long LONGEST_START_MILLISECONDS = 600_000;
+
   private final SolrClient solr;
 
   private SolrPeer(SolrClient solr) {
@@ -42,10 +45,12 @@ public final class SolrPeer extends Importer {
     var solr = new ServletContextHandler();
     solr.setContextPath("/solr");
     solr.addEventListener(new CoreContainerProvider());
-    solr.addFilter(SolrDispatchFilter.class, "/*", EnumSet.of(DispatcherType.REQUEST));
+    var dispatcher = new SolrDispatchFilter();
+    solr.addFilter(new FilterHolder(dispatcher), "/*", EnumSet.of(DispatcherType.REQUEST));
     var server = new Server(new InetSocketAddress("127.0.0.1", 0));
     server.setHandler(solr);
     server.start();
+    dispatcher.getCores().waitForLoadingCoresToFinish(LONGEST_START_MILLISECONDS);
     System.out.println("http://127.0.0.1:" + ((ServerConnector) server.getConnectors()[0]).getLocalPort() + "/");
     System.in.transferTo(OutputStream.nullOutputStream());
     Runtime.getRuntime().halt(0);
