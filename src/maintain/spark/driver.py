@@ -103,11 +103,19 @@ class Results(AccumulatorParam):  # type: ignore[type-arg]
         return value1
 
 
-def delegation_tokens(context: SparkContext) -> bytes:
-    """What Spark holds for a Hadoop with Kerberos, as a token file. Else nothing."""
+def delegation_tokens(context: SparkContext, may_fetch: bool) -> bytes:
+    """The job's tokens for a Hadoop with Kerberos, as a token file. Else nothing."""
     java: Any = context._jvm
-    user = java.org.apache.hadoop.security.UserGroupInformation.getCurrentUser()
+    hadoop = java.org.apache.hadoop
+    user = hadoop.security.UserGroupInformation.getCurrentUser()
     credentials = user.getCredentials()
+    # Spark fetches tokens itself only on YARN and Kubernetes.
+    if may_fetch and credentials.numberOfTokens() == 0 and user.hasKerberosCredentials():
+        urls = context.getConf().get("spark.kerberos.access.hadoopFileSystems") or ""
+        settings = context._jsc.hadoopConfiguration()
+        for url in filter(None, map(str.strip, urls.split(","))):
+            files = hadoop.fs.Path(url).getFileSystem(settings)
+            files.addDelegationTokens(user.getShortUserName(), credentials)
     if credentials.numberOfTokens() == 0:
         return b""
     content = java.java.io.ByteArrayOutputStream()
@@ -124,13 +132,14 @@ class Driver:
         self.settings = Program(job["binary"], job["archive"], job["cache_mib"], variables)
         self.scope = [f"--{it}={job[it]}" for it in ("generation", "through") if job[it]]
 
-    def program(self) -> Program:
-        """Spark replaces its tokens during a long job."""
-        return replace(self.settings, tokens=delegation_tokens(self.context))
+    def program(self, for_executors: bool = True) -> Program:
+        """Tokens expire, so each round takes the newest. The submitter has its ticket instead."""
+        return replace(self.settings, tokens=delegation_tokens(self.context, for_executors))
 
     def run_here(self, arguments: list[str], lines: list[bytes]) -> list[bytes]:
         is_client = self.context.getConf().get("spark.submit.deployMode") != "cluster"
-        return replace(self.program(), is_on_submitter=is_client).run(arguments, lines)
+        program = replace(self.program(for_executors=False), is_on_submitter=is_client)
+        return program.run(arguments, lines)
 
     def try_executors(self) -> None:
         """Waits for executors, and fails early if they cannot run the binary on the archive."""

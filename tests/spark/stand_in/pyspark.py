@@ -69,6 +69,7 @@ class SparkContext:
         self._jvm = MagicMock()
         users = self._jvm.org.apache.hadoop.security.UserGroupInformation
         users.getCurrentUser().getCredentials().numberOfTokens.return_value = 0
+        users.getCurrentUser().hasKerberosCredentials.return_value = False
 
     def __enter__(self):
         return self
