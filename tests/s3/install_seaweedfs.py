@@ -1,6 +1,7 @@
 """Installs conda-forge's SeaweedFS in the folder that is given, with no conda on the machine."""
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -14,3 +15,5 @@ async def main(folder: str) -> None:
 
 
 asyncio.run(main(sys.argv[1]))
+# rattler's threads sometimes abort an interpreter that is tidying up.
+os._exit(0)
