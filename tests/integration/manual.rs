@@ -11,7 +11,7 @@ fn bash_completes_commands_and_flags() {
     program.write("script", program.run(&["completions", "bash"]));
     let offered = |words: &str| {
         let ask = format!(
-            "source script; COMP_WORDS=(mailquarry {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
+            "source ./script; COMP_WORDS=(mailquarry {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
              _mailquarry mailquarry \"${{COMP_WORDS[-1]}}\" \"${{COMP_WORDS[-2]}}\"; echo \"${{COMPREPLY[@]}}\""
         );
         let output = Command::new("bash").args(["-c", &ask]).current_dir(program.path("")).output();
