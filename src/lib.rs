@@ -26,6 +26,10 @@ mod storage;
 mod text;
 
 #[cfg(test)]
+#[cfg_attr(
+    feature = "libhdfs",
+    expect(dead_code, reason = "only the built-in client stops clusters")
+)]
 #[path = "../tests/integration/hadoop.rs"]
 mod hadoop;
 #[cfg(test)]
