@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use support::{MAILQUARRY, Outcome, Server, measure, megabytes_under, scratch};
+use support::{MAILQUARRY, Outcome, Server, measure, megabytes_under, percentile, scratch};
 
 const USAGE: &str = "usage: cargo bench --bench catalog -- [SHARDS COMMITS [MESSAGES_PER_SHARD]]";
 /// A large catalog gets a snapshot every 1,000 commits, so this is the most that an open replays.
@@ -103,9 +103,7 @@ fn time_commits(archive: &Path) -> Outcome<()> {
 }
 
 fn report(what: &str, mut milliseconds: Vec<f64>) {
-    milliseconds.sort_by(f64::total_cmp);
-    let (median, most) =
-        (milliseconds[milliseconds.len() / 2], milliseconds[milliseconds.len() - 1]);
+    let [median, most] = [50, 100].map(|percent| percentile(&mut milliseconds, percent));
     println!("  {what}: median {median:.0} ms, slowest {most:.0} ms");
 }
 

@@ -13,11 +13,10 @@ use super::logs::LogFlags;
 use super::output;
 use crate::net::{self, Secret};
 use crate::search::{Fleet, SearcherUrl};
-use crate::server::{SearcherSettings, origin, serve_searcher};
+use crate::server::{SHORTEST_TOKEN, SearcherSettings, is_fit_token, origin, serve_searcher};
 use crate::service::Site;
 
 const TOKEN_VARIABLE: &str = "MAILQUARRY_SEARCHER_TOKEN";
-const SHORTEST_TOKEN: usize = 16;
 const AFTER_HELP: &str = "It prints its URL once its periods are warm. Its open segments, and its \
     copies of remote ones, stay within --cache-size.";
 
@@ -110,7 +109,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 fn token(file: Option<&Path>, flag: &str) -> Result<Secret, Failure> {
     let secret = Secret::find(file, TOKEN_VARIABLE).map_err(Failure::Usage)?;
     let token = secret.as_ref().map_or("", |secret| secret.reveal().trim());
-    if token.len() < SHORTEST_TOKEN || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+    if !is_fit_token(token) {
         return Err(Failure::Usage(format!(
             "searchers need a token of at least {SHORTEST_TOKEN} ASCII letters, digits or signs, in \
              {flag} or {TOKEN_VARIABLE}; `openssl rand -hex 32` makes one"

@@ -10,7 +10,12 @@ use super::peer::Peer;
 use crate::net::Secret;
 use crate::service::{Caller, LOGIN_LIFETIME, Service, ServiceError, random_secret};
 
-const SHORTEST_TOKEN: usize = 16;
+pub const SHORTEST_TOKEN: usize = 16;
+
+/// Whether a token that an operator chose is long enough, and can be sent in a header.
+pub fn is_fit_token(token: &str) -> bool {
+    token.len() >= SHORTEST_TOKEN && token.bytes().all(|byte| byte.is_ascii_graphic())
+}
 
 #[derive(Clone)]
 pub enum Access {
@@ -46,7 +51,7 @@ impl Access {
     }
 
     pub fn with_token(token: &str) -> Result<Self, String> {
-        if token.len() < SHORTEST_TOKEN || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+        if !is_fit_token(token) {
             return Err(format!(
                 "must be {SHORTEST_TOKEN} or more ASCII characters, without spaces"
             ));

@@ -24,7 +24,7 @@ mod upload;
 mod visit;
 mod warnings;
 
-pub use access::Access;
+pub use access::{Access, SHORTEST_TOKEN, is_fit_token};
 pub use collect::collector_routes;
 pub use daemon::{Daemon, Stopping, origin, serve_http};
 pub use listen::{Server, Settings};
