@@ -8,7 +8,7 @@ use crate::sequence_file::{Format, WriteCodec};
 use crate::storage::{Location, Upload};
 
 /// Small, because fetching one message reads and unpacks its whole block.
-const BLOCK_BYTES: usize = 256 << 10;
+const BLOCK_BYTES: usize = 512 << 10;
 const WAITING_BYTES: usize = 32 << 20;
 
 pub struct ShardWriter {

@@ -19,7 +19,7 @@ use crate::schema::Schema;
 /// Only sizes tantivy's first table of terms, which grows when it must.
 const INITIAL_BYTES: usize = 3 << 20;
 /// Showing one hit unpacks one such block of stored text.
-const TEXT_BLOCK_BYTES: usize = 64 << 10;
+const TEXT_BLOCK_BYTES: usize = 32 << 10;
 
 /// Builds one segment in memory.
 pub struct SegmentBuilder {

@@ -73,6 +73,22 @@ impl DocSet {
         kept
     }
 
+    /// Its first document that is not before this one.
+    pub fn first_from(&self, doc: u32) -> Option<u32> {
+        let mut place = doc as usize / 64;
+        let mut word = self.words.get(place)? & (u64::MAX << (doc % 64));
+        while word == 0 {
+            place += 1;
+            word = *self.words.get(place)?;
+        }
+        Some(place as u32 * 64 + word.trailing_zeros())
+    }
+
+    /// Every document that it could hold is below this.
+    pub fn capacity(&self) -> usize {
+        self.words.len() * 64
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = u32> + '_ {
         (0..).step_by(64).zip(&self.words).flat_map(|(first, word): (u32, &u64)| {
             let mut word = *word;

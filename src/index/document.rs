@@ -27,7 +27,7 @@ pub fn documents_of(
     mut family: Family,
     schema: &Schema,
 ) -> Vec<TantivyDocument> {
-    let Unindexed { stored, sent, archived } = unindexed;
+    let Unindexed { stored, sent, archived, .. } = unindexed;
     note_overlong_words(&family.message.bodies, &mut family.message.problems);
     let pictures: Vec<ContentHash> =
         family.message.inline_pictures.iter().map(|it| ContentHash::of(&it.content)).collect();
@@ -153,8 +153,8 @@ impl Document {
             pictures,
             attachments,
         };
-        let outline = serde_json::to_vec(&outline).expect("an outline has string keys");
-        self.0.add_bytes(FIELDS.outline, &outline);
+        let outline = serde_json::to_string(&outline).expect("an outline has string keys");
+        self.0.add_text(FIELDS.outline, &outline);
     }
 
     /// Returns the values as they are shown. One that cannot be read is a problem of the message.

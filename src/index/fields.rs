@@ -52,7 +52,7 @@ impl Fields {
         let numbers = Number::ALL.map(|number| schema.add_u64_field(number.column(), FAST));
         let facets = Facet::ALL.map(|facet| schema.add_text_field(facet.name(), FAST));
         let custom = schema.add_json_field(CUSTOM_COLUMNS, FAST);
-        let outline = schema.add_bytes_field("outline", STORED);
+        let outline = schema.add_text_field("outline", STORED);
         let handles = HANDLE_COLUMNS.map(|name| schema.add_u64_field(name, FAST));
         Self { schema: schema.build(), words, values, numbers, facets, handles, outline, custom }
     }

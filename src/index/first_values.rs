@@ -12,14 +12,7 @@ pub struct FirstValues {
 
 impl FirstValues {
     pub fn read(segment: &Segment, facet: Facet) -> io::Result<Self> {
-        let (column, mut values) = (segment.facet(facet)?.cloned(), Vec::new());
-        if let Some(column) = &column {
-            let mut stream = column.dictionary().stream()?;
-            while stream.advance() {
-                values.push(String::from_utf8_lossy(stream.key()).into_owned());
-            }
-        }
-        Ok(Self { column, values })
+        Ok(Self { column: segment.facet(facet)?.cloned(), values: segment.facet_values(facet)? })
     }
 
     /// The first that the document gave, where it has several.

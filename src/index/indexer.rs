@@ -106,16 +106,15 @@ impl Indexer<'_> {
 
     fn build_share(
         &self,
-        share: Share,
+        mut share: Share,
         scratch: &Scratch,
         outcomes: &[Outcome],
         reused: &AtomicU64,
     ) -> Result<Vec<SegmentFile>, IndexError> {
         let (mut segments, mut open) = (Vec::new(), None);
         let mut earlier = EarlierReadings::new(self.archive, self.earlier);
-        for piece in share.pieces {
-            let messages =
-                scratch.load(piece).map_err(|cause| self.archive.cache().error(cause))?;
+        let unreadable = |cause| self.archive.cache().error(cause);
+        while let Some(messages) = share.next_window(scratch).map_err(unreadable)? {
             for (shard, mut message) in messages {
                 if matches!(outcomes[shard], Outcome::Unusable { .. }) {
                     continue;

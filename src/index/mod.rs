@@ -23,8 +23,9 @@ mod rebuild;
 mod regroup;
 mod segment;
 mod without;
+mod word_index;
 
-pub use analyser::{END_OF_VALUE, fit_term, shown_term};
+pub use analyser::{END_OF_VALUE, LONGEST_TERM, fit_term, shown_term};
 pub use apart::{Indexed, index_apart};
 pub use builder::merge_segments;
 pub use clues::{Handle, Topic};
@@ -37,5 +38,6 @@ pub use first_values::FirstValues;
 pub use outline::{AttachmentOutline, Outline};
 pub use pending::{IndexSummary, index_generation, index_pending, index_shards};
 pub use rebuild::rebuild_periods;
-pub use segment::{Segment, Store, WordIndex};
+pub use segment::{Segment, Store};
 pub use without::segment_without;
+pub use word_index::WordIndex;

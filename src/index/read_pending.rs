@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::regroup::Unindexed;
 use crate::archive::{Archive, ArchiveError, Catalog, LARGEST_STORED_MESSAGE, Pending, Shard};
-use crate::mail;
+use crate::mail::{self, Glance};
 use crate::model::IdSum;
 use crate::sequence_file::{Block, Item, Reader};
 
@@ -109,12 +109,14 @@ impl Reading<'_> {
             Ok(stored
                 .into_iter()
                 .map(|stored| {
-                    let sent = mail::glance(&stored.raw).sent.or(stored.custody.container_date);
+                    let Glance { sent, likeness, .. } = mail::glance(&stored.raw);
+                    let sent = sent.or(stored.custody.container_date);
                     let archived = catalog.batches.get(&stored.custody.batch).copied();
                     Unindexed {
                         archived: archived.unwrap_or_else(|| catalog.archived(shard.id)),
                         stored,
                         sent,
+                        likeness,
                     }
                 })
                 .collect::<Vec<_>>())

@@ -1,6 +1,6 @@
 //! Sorts mail into periods, in memory while it fits and through a scratch file when it does not.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -15,8 +15,10 @@ use crate::archive::{ArchiveError, Cache, StoredMessage};
 use crate::model::{Period, PeriodLength, Version};
 
 const MEMORY_BYTES: usize = if cfg!(test) { 16 << 10 } else { 160 << 20 };
-/// A worker holds one piece at a time.
+/// Mail goes to the scratch file in pieces of this size.
 const PIECE_BYTES: usize = 2 << 20;
+/// A worker holds about this much at a time, and puts like mail together within it.
+const WINDOW_BYTES: usize = if cfg!(test) { 16 << 10 } else { 16 << 20 };
 /// What a waiting message costs beside its own bytes.
 const MESSAGE_OVERHEAD: usize = 500;
 /// To keep every core busy, a period is shared out, but not in parts smaller than this.
@@ -26,6 +28,8 @@ const SMALLEST_SHARE_BYTES: usize = 16 << 20;
 pub struct Unindexed {
     pub stored: StoredMessage,
     pub sent: Option<Timestamp>,
+    /// See [`crate::mail::Glance`].
+    pub likeness: String,
     pub archived: Version,
 }
 
@@ -41,7 +45,7 @@ pub struct Regrouper<'a> {
 }
 
 #[derive(Default)]
-pub struct Piece {
+struct Piece {
     bytes: usize,
     in_memory: Vec<Numbered>,
     spilled: Option<Range<u64>>,
@@ -50,7 +54,7 @@ pub struct Piece {
 /// Mail of one period for one worker.
 pub struct Share {
     pub period: Period,
-    pub pieces: Vec<Piece>,
+    pieces: VecDeque<Piece>,
     bytes: usize,
 }
 
@@ -110,10 +114,10 @@ impl<'a> Regrouper<'a> {
             for piece in pieces {
                 let share = match shares.last_mut() {
                     Some(share) if share.period == period && share.bytes < share_bytes => share,
-                    _ => shares.push_mut(Share { period, pieces: Vec::new(), bytes: 0 }),
+                    _ => shares.push_mut(Share { period, pieces: VecDeque::new(), bytes: 0 }),
                 };
                 share.bytes += piece.bytes;
-                share.pieces.push(piece);
+                share.pieces.push_back(piece);
             }
         }
         shares.sort_by_key(|share| std::cmp::Reverse(share.bytes));
@@ -121,8 +125,24 @@ impl<'a> Regrouper<'a> {
     }
 }
 
+impl Share {
+    /// The next part of its mail; `None` at the end. Like mail lies side by side, which lets the
+    /// blocks of stored text be small and still compress well.
+    pub fn next_window(&mut self, scratch: &Scratch) -> io::Result<Option<Vec<Numbered>>> {
+        let (mut window, mut bytes) = (Vec::new(), 0);
+        while bytes < WINDOW_BYTES
+            && let Some(piece) = self.pieces.pop_front()
+        {
+            bytes += piece.bytes;
+            window.append(&mut scratch.load(piece)?);
+        }
+        window.sort_by_cached_key(|(_, it)| (it.likeness.clone(), it.sent));
+        Ok((bytes > 0).then_some(window))
+    }
+}
+
 impl Scratch {
-    pub fn load(&self, piece: Piece) -> io::Result<Vec<Numbered>> {
+    fn load(&self, piece: Piece) -> io::Result<Vec<Numbered>> {
         let (Some(range), Some(file)) = (piece.spilled, &self.0) else {
             return Ok(piece.in_memory);
         };

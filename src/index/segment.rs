@@ -1,13 +1,13 @@
 //! An open segment.
 
 use std::io;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 use tantivy::columnar::{Column, ColumnValues, StrColumn};
-use tantivy::directory::OwnedBytes;
-use tantivy::fieldnorm::FieldNormReader;
+use tantivy::directory::{CompositeFile, OwnedBytes};
+use tantivy::index::SegmentComponent;
 use tantivy::schema::{Field, Value};
 use tantivy::store::StoreReader;
 use tantivy::{Index, InvertedIndexReader, SegmentReader, TantivyDocument};
@@ -15,7 +15,7 @@ use tantivy::{Index, InvertedIndexReader, SegmentReader, TantivyDocument};
 use super::bundle::Bundle;
 use super::custom::{CUSTOM_COLUMNS, CustomColumn};
 use super::fields::{FIELDS, Facet, HANDLE_COLUMNS, Number};
-use super::{DocSet, Handle, Outline, Topic};
+use super::{DocSet, Handle, Outline, Topic, WordIndex};
 use crate::archive::{Archive, ArchiveError, SegmentFile};
 use crate::model::{DocumentId, FileId, Period, Version};
 use crate::schema::{FieldName, WordField};
@@ -27,6 +27,7 @@ pub struct Segment {
     pub period: Period,
     location: Location,
     reader: SegmentReader,
+    positions: CompositeFile,
     numbers: Vec<Arc<dyn ColumnValues<u64>>>,
     handles: [Column<u64>; 2],
     messages: DocSet,
@@ -34,21 +35,6 @@ pub struct Segment {
     words: [OnceLock<WordIndex>; WordField::ALL.len()],
     values: OnceLock<Arc<InvertedIndexReader>>,
     facets: [OnceLock<Option<StrColumn>>; Facet::ALL.len()],
-}
-
-pub struct WordIndex {
-    pub terms: Arc<InvertedIndexReader>,
-    pub lengths: FieldNormReader,
-    /// [`WordIndex::measure`] of every document.
-    pub totals: (u64, u64),
-}
-
-impl WordIndex {
-    /// How many of these documents have the field, and the sum of its lengths.
-    pub fn measure(lengths: &FieldNormReader, docs: impl Iterator<Item = u32>) -> (u64, u64) {
-        let lengths = docs.map(|doc| u64::from(lengths.fieldnorm(doc)));
-        lengths.fold((0, 0), |(docs, sum), length| (docs + u64::from(length > 0), sum + length))
-    }
 }
 
 impl Segment {
@@ -68,14 +54,16 @@ impl Segment {
         let bundle = Bundle::open(&location, bytes)?;
         let open = || -> tantivy::Result<_> {
             let segment = Index::open(bundle)?.searchable_segments()?.pop();
-            let reader = SegmentReader::open(&segment.ok_or(io::Error::other("it is empty"))?)?;
+            let segment = segment.ok_or(io::Error::other("it is empty"))?;
+            let reader = SegmentReader::open(&segment)?;
+            let positions = CompositeFile::open(&segment.open_read(SegmentComponent::Positions)?)?;
             let column = |number: Number| Ok(reader.fast_fields().u64(number.column())?.values);
             let numbers =
                 Number::ALL.into_iter().map(column).collect::<tantivy::Result<Vec<_>>>()?;
             let [own, ancestors] = HANDLE_COLUMNS.map(|name| reader.fast_fields().u64(name));
-            Ok((reader, numbers, [own?, ancestors?]))
+            Ok((reader, positions, numbers, [own?, ancestors?]))
         };
-        let (reader, numbers, handles) =
+        let (reader, positions, numbers, handles) =
             open().map_err(|error| ArchiveError::damaged(&location, error))?;
         let places = &numbers[Number::Place as usize];
         let messages = DocSet::full(reader.max_doc()).filtered(|doc| places.get_val(doc) == 0);
@@ -94,6 +82,7 @@ impl Segment {
             facets: Default::default(),
             location,
             reader,
+            positions,
             numbers,
             handles,
             messages,
@@ -147,6 +136,14 @@ impl Segment {
     /// In Unix seconds.
     pub fn sent(&self, doc: u32) -> Option<i64> {
         (self.period != Period::UNDATED).then(|| self.number(Number::Sent, doc) as i64)
+    }
+
+    /// Every document was sent within these seconds. `None` if that is not known.
+    pub fn sent_between(&self) -> Option<RangeInclusive<i64>> {
+        let column = &self.numbers[Number::Sent as usize];
+        // The column is unsigned, so a range that crosses 1970 comes out backwards.
+        let times = column.min_value() as i64..=column.max_value() as i64;
+        (self.period != Period::UNDATED && !times.is_empty()).then_some(times)
     }
 
     pub fn sent_time(&self, doc: u32) -> Option<Timestamp> {
@@ -206,13 +203,7 @@ impl Segment {
 
     pub fn words(&self, field: WordField) -> io::Result<&WordIndex> {
         once(&self.words[field as usize], || {
-            let terms = self.reader.inverted_index(FIELDS.words(field))?;
-            let lengths = self.reader.get_fieldnorms_reader(FIELDS.words(field))?;
-            Ok(WordIndex {
-                totals: WordIndex::measure(&lengths, 0..self.documents()),
-                terms,
-                lengths,
-            })
+            WordIndex::open(&self.reader, &self.positions, FIELDS.words(field))
         })
     }
 
@@ -245,14 +236,19 @@ impl Segment {
 
     /// Every custodian's name, in each spelling.
     pub fn custodians(&self) -> io::Result<Vec<String>> {
-        let mut names = Vec::new();
-        if let Some(column) = self.facet(Facet::Custodian)? {
+        self.facet_values(Facet::Custodian)
+    }
+
+    /// A built-in facet's distinct values, by their ordinals.
+    pub(super) fn facet_values(&self, facet: Facet) -> io::Result<Vec<String>> {
+        let mut values = Vec::new();
+        if let Some(column) = self.facet(facet)? {
             let mut stream = column.dictionary().stream()?;
             while stream.advance() {
-                names.push(String::from_utf8_lossy(stream.key()).into_owned());
+                values.push(String::from_utf8_lossy(stream.key()).into_owned());
             }
         }
-        Ok(names)
+        Ok(values)
     }
 
     pub fn store(&self) -> io::Result<Store> {
@@ -280,8 +276,8 @@ impl Store {
     /// A family's outline, and the message's bodies.
     pub fn message(&self, doc: u32) -> io::Result<(Outline, Vec<String>)> {
         let document: TantivyDocument = self.0.get(doc).map_err(io::Error::other)?;
-        let outline = document.get_first(FIELDS.outline).and_then(|value| value.as_bytes());
-        let outline = serde_json::from_slice(outline.unwrap_or_default())?;
+        let outline = document.get_first(FIELDS.outline).and_then(|value| value.as_str());
+        let outline = serde_json::from_str(outline.unwrap_or_default())?;
         Ok((outline, texts(&document, FIELDS.words(WordField::Body))))
     }
 

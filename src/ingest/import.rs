@@ -21,8 +21,7 @@ use crate::sequence_file::WriteCodec;
 use crate::storage::{Entry, Location};
 use writer::{Chunk, write_chunks};
 
-/// Mail is sorted by date in chunks of this size. Copies and replies then share a block, which
-/// makes shards much smaller.
+/// Mail is sorted in chunks of this size.
 const CHUNK_BYTES: usize = 32 << 20;
 /// What a waiting message costs beside its own bytes.
 const MESSAGE_OVERHEAD: usize = 600;

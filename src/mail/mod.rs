@@ -40,7 +40,7 @@ pub use file::{Entry, MailFile, MailItem, open};
 pub use journal::add_smtp_envelope;
 pub use message::{Attachment, Header, HtmlBody, InlinePicture, Message};
 pub use outlook::{Pst, PstEntry, PstError, PstItem, is_pst, packaged_file};
-pub use parse::{first_received, glance, parse};
+pub use parse::{Glance, first_received, glance, parse};
 pub use recognise::{file_extension, is_message};
 pub use reply::{Response, Subject};
 pub use smime::{is_smime_envelope, open_signed};

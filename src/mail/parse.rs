@@ -5,24 +5,32 @@ use jiff::Timestamp;
 use super::header::{self, Entity, Field};
 use super::journal::Report;
 use super::part::Part;
-use super::{Header, Message, address, date, encoded_word, mime, outlook, recognise, text_message};
+use super::{
+    Header, Message, Subject, address, date, encoded_word, mime, outlook, recognise, text_message,
+};
 use crate::model::{Address, Limits, Problem, ProblemKind};
 use crate::text;
 
 /// How many lines, such as a POP server's `+OK`, may stand before the header.
 const MOST_LEADING_LINES: usize = 4;
 
+/// The start of a subject is enough to bring its mail together.
+const LIKENESS_BYTES: usize = 48;
+
 /// What an import needs to know of a message.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Glance {
     pub sent: Option<Timestamp>,
     pub labels: Vec<String>,
+    /// Sorting by this brings copies, replies and the issues of a newsletter together, so that
+    /// they are compressed together. It may be empty.
+    pub likeness: String,
 }
 
 /// Reads the header alone, and agrees with [`parse`].
 pub fn glance(raw: &[u8]) -> Glance {
     match text_message::read(raw) {
-        Some(Message { sent, labels, .. }) => Glance { sent, labels },
+        Some(Message { sent, labels, .. }) => Glance { sent, labels, ..Glance::default() },
         None => glance_at(raw, true),
     }
 }
@@ -43,13 +51,22 @@ fn glance_at(raw: &[u8], may_be_report: bool) -> Glance {
             }
             glance => glance.and_then(|glance| glance.sent),
         };
-        return Glance { sent, labels: Vec::new() };
+        return Glance { sent, ..Glance::default() };
     }
     let bytes = recognise::with_plain_lines(raw);
     let (_, entity) = split_message(&bytes);
     let report = may_be_report.then(|| Report::open(&entity)).flatten();
     let original_sent = report.and_then(|report| glance_at(&report.original, false).sent);
-    Glance { sent: original_sent.or_else(|| sent_time(&entity)), labels: labels(&entity) }
+    let sent = original_sent.or_else(|| sent_time(&entity));
+    Glance { sent, labels: labels(&entity), likeness: likeness(&entity) }
+}
+
+/// The subject without its `Re:`, or else the sender.
+fn likeness(entity: &Entity) -> String {
+    let value = |name| entity.first(name).map(|it| encoded_word::decode(it.text(None)));
+    let start = |text: &str| text[..text.floor_char_boundary(LIKENESS_BYTES)].to_ascii_lowercase();
+    let topic = start(Subject::split(&value("subject").unwrap_or_default()).topic);
+    if topic.is_empty() { start(&value("from").unwrap_or_default()) } else { topic }
 }
 
 /// Reads whatever can be read. Anything that is left out is named in a problem.

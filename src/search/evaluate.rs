@@ -113,10 +113,7 @@ impl Run<'_> {
                 self.values(&lookup.terms(prefix, terms)?, *is_inherited, within)
             }
             Node::Folder(wanted) => self.values(&self.folders(wanted)?, true, within),
-            Node::Sent(times) => {
-                Ok(within
-                    .filtered(|doc| segment.sent(doc).is_some_and(|sent| times.contains(&sent))))
-            }
+            Node::Sent(times) => Ok(self.sent(times, within)),
             Node::Undated => Ok(within.filtered(|doc| segment.sent(doc).is_none())),
             Node::Size(sizes) => Ok(self.sized(sizes, within)),
             Node::Ids(ids) => self.listed(ids, within),
@@ -177,6 +174,9 @@ impl Run<'_> {
         let (mut matched, mut open) = (within.cleared(), within.clone());
         for (target_number, target) in clause.targets.iter().enumerate() {
             let words = self.segment.words(target.field)?;
+            if words.end_of_value.is_none() {
+                continue;
+            }
             let lookup = Lookup { index: &words.terms, meter: self.meter };
             let known =
                 |leaf| self.known.get(clause.slot(target_number, leaf)).and_then(Option::as_deref);
@@ -211,7 +211,9 @@ impl Run<'_> {
                 Some(credits) => {
                     let mut docs = open.cleared();
                     let scorer = self.weights.map(|weights| weights.scorer(number, target));
-                    for (doc, frequency) in matcher.frequencies(&clause.shape, &open)? {
+                    let frequencies = matcher.frequencies(&clause.shape, &open)?;
+                    credits.reserve(frequencies.len());
+                    for (doc, frequency) in frequencies {
                         let score = scorer
                             .map_or(0.0, |it| it.score(frequency, words.lengths.fieldnorm(doc)));
                         credits.push(Credit {
@@ -305,6 +307,15 @@ impl Run<'_> {
             }
         })?;
         Ok(terms)
+    }
+
+    fn sent(&self, times: &Range<i64>, within: &DocSet) -> DocSet {
+        match self.segment.sent_between() {
+            Some(all) if times.contains(all.start()) && times.contains(all.end()) => within.clone(),
+            _ => {
+                within.filtered(|doc| self.segment.sent(doc).is_some_and(|it| times.contains(&it)))
+            }
+        }
     }
 
     fn sized(&self, sizes: &Range<u64>, within: &DocSet) -> DocSet {

@@ -133,6 +133,8 @@ impl FacetCounter {
         // For each value, its count and the last hit that counted, so that no hit counts twice.
         let mut counts = vec![(0, u32::MAX); column.num_terms()];
         let missing = self.missing.entry(facet).or_default();
+        let has_one_at_most =
+            facet.is_inherited() && !column.ords().get_cardinality().is_multivalue();
         for hit in hits.iter() {
             let docs = match scope {
                 // In this scope a hit is its own message.
@@ -142,22 +144,27 @@ impl FacetCounter {
                 Scope::Document => hit..hit + 1,
             };
             let mut has_value = false;
-            for ordinal in docs.flat_map(|doc| column.term_ords(doc)) {
+            let mut count = |ordinal: u64| {
                 let (count, last_hit) = &mut counts[ordinal as usize];
                 *count += u64::from(std::mem::replace(last_hit, hit) != hit);
                 has_value = true;
+            };
+            match has_one_at_most {
+                true => column.ords().first(docs.start).into_iter().for_each(&mut count),
+                false => docs.flat_map(|doc| column.term_ords(doc)).for_each(&mut count),
             }
             *missing += u64::from(!has_value);
         }
-        let values = self.values.entry(facet).or_default();
-        let mut stream = column.dictionary().stream()?;
-        for (count, _) in counts {
-            if stream.advance() && count > 0 {
-                *values.entry(String::from_utf8_lossy(stream.key()).into_owned()).or_default() +=
-                    count;
-            }
-        }
-        Ok(())
+        let counted = (0..).zip(counts).filter(|(_, (count, _))| *count > 0);
+        let (ordinals, counts): (Vec<u64>, Vec<u64>) =
+            counted.map(|(at, (count, _))| (at, count)).unzip();
+        let (values, mut counts) = (self.values.entry(facet).or_default(), counts.into_iter());
+        values.reserve(ordinals.len());
+        let has_all = column.dictionary().sorted_ords_to_term_cb(&ordinals, |value| {
+            *values.entry(String::from_utf8_lossy(value).into_owned()).or_default() +=
+                counts.next().unwrap_or(0);
+        })?;
+        has_all.then_some(()).ok_or_else(|| io::Error::other("a facet's dictionary is too short"))
     }
 
     /// With a zone, the values are times, and are counted by their days in it.

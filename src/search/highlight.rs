@@ -10,6 +10,9 @@ use super::spans::{Edges, Passage, Proximity, Shape, Span};
 use super::{Budget, Stop, sloppy};
 use crate::text::Words;
 
+/// Of prose, with the space after it.
+const BYTES_PER_WORD: usize = 5;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Mark {
@@ -55,10 +58,15 @@ pub fn marks(clauses: &[&TextClause], text: &str, budget: &Budget) -> Result<Mar
     }
     let meter = budget.meter();
     let sets: Vec<_> = clauses.iter().flat_map(|clause| &clause.leaves).collect();
-    let (mut ranges, mut positions) = (Vec::new(), vec![Vec::new(); sets.len()]);
+    let mut ranges = Vec::with_capacity(text.len() / BYTES_PER_WORD);
+    let mut positions = vec![Vec::new(); sets.len()];
     let (mut words, mut word) = (Words::new(text), String::new());
-    while let Some(range) = words.next_into(&mut word) {
+    let may_match = |written: &[u8]| clauses.iter().any(|clause| clause.sieve.passes(written));
+    while let Some(range) = words.next_if_wanted(&mut word, may_match) {
         ranges.push(range);
+        if word.is_empty() {
+            continue;
+        }
         meter.spend(sets.len())?;
         for (set, positions) in sets.iter().zip(&mut positions) {
             if set.matches(&word) {

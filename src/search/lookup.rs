@@ -1,16 +1,20 @@
 //! Reads a field's dictionary and postings.
 
-use tantivy::postings::{Postings, TermInfo};
+use tantivy::InvertedIndexReader;
+use tantivy::postings::{BlockSegmentPostings, TermInfo};
 use tantivy::schema::IndexRecordOption;
-use tantivy::{DocSet as _, InvertedIndexReader, TERMINATED};
 
 use super::budget::Meter;
 use super::error::Fault;
 use super::plan::TermSet;
-use crate::index::{DocSet, END_OF_VALUE, fit_term, shown_term};
+use crate::index::{DocSet, END_OF_VALUE, LONGEST_TERM, fit_term, shown_term};
 
 /// Opening a term's postings costs about as much as this many steps.
-const STEPS_PER_TERM: usize = 32;
+pub const STEPS_PER_TERM: usize = 32;
+/// In tantivy's postings.
+const DOCUMENTS_PER_BLOCK: usize = 128;
+/// Counting in an array beats sorting once there is a posting for this many documents.
+const DOCUMENTS_PER_POSTING: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Lookup<'a> {
@@ -44,6 +48,9 @@ impl Lookup<'_> {
 
     pub fn term(self, prefix: &str, word: &str) -> Result<Option<TermInfo>, Fault> {
         self.meter.spend(STEPS_PER_TERM)?;
+        if prefix.is_empty() && word.len() <= LONGEST_TERM {
+            return Ok(self.index.terms().get(word)?);
+        }
         let mut term = [prefix, word].concat();
         fit_term(&mut term);
         Ok(self.index.terms().get(term)?)
@@ -73,7 +80,7 @@ impl Lookup<'_> {
     /// Those of the documents `within` that have one of the terms.
     pub fn documents(self, terms: &[TermInfo], within: &DocSet) -> Result<DocSet, Fault> {
         let mut found = within.cleared();
-        self.for_each_block(terms, IndexRecordOption::Basic, |docs, _| {
+        self.blocks(terms, IndexRecordOption::Basic, Some(within), |docs, _| {
             docs.iter().for_each(|doc| found.insert(*doc));
         })?;
         found.intersect(within);
@@ -86,8 +93,23 @@ impl Lookup<'_> {
         terms: &[TermInfo],
         within: &DocSet,
     ) -> Result<Vec<(u32, u32)>, Fault> {
-        let mut found: Vec<(u32, u32)> = Vec::new();
-        self.for_each_block(terms, IndexRecordOption::WithFreqs, |docs, frequencies| {
+        let option = IndexRecordOption::WithFreqs;
+        let postings: usize = terms.iter().map(|term| term.doc_freq as usize).sum();
+        let most = postings.min(within.count() as usize);
+        let mut found: Vec<(u32, u32)> = Vec::with_capacity(most);
+        if terms.len() > 1 && most * DOCUMENTS_PER_POSTING >= within.capacity() {
+            let (mut sums, mut having) = (vec![0; within.capacity()], within.cleared());
+            self.blocks(terms, option, Some(within), |docs, frequencies| {
+                for (doc, frequency) in docs.iter().zip(frequencies) {
+                    sums[*doc as usize] += frequency;
+                    having.insert(*doc);
+                }
+            })?;
+            having.intersect(within);
+            found.extend(having.iter().map(|doc| (doc, sums[doc as usize])));
+            return Ok(found);
+        }
+        self.blocks(terms, option, Some(within), |docs, frequencies| {
             let block = docs.iter().copied().zip(frequencies.iter().copied());
             found.extend(block.filter(|(doc, _)| within.contains(*doc)));
         })?;
@@ -106,76 +128,45 @@ impl Lookup<'_> {
         self,
         terms: &[TermInfo],
         option: IndexRecordOption,
+        visit: impl FnMut(&[u32], &[u32]),
+    ) -> Result<(), Fault> {
+        self.blocks(terms, option, None, visit)
+    }
+
+    /// It may leave out a block that has none of the documents `within`.
+    fn blocks(
+        self,
+        terms: &[TermInfo],
+        option: IndexRecordOption,
+        within: Option<&DocSet>,
         mut visit: impl FnMut(&[u32], &[u32]),
     ) -> Result<(), Fault> {
-        for term in terms {
+        let Some(first) = terms.first() else { return Ok(()) };
+        let mut postings = self.index.read_block_postings_from_terminfo(first, option)?;
+        for (number, term) in terms.iter().enumerate() {
             self.meter.spend(STEPS_PER_TERM + term.doc_freq as usize)?;
-            let mut postings = self.index.read_block_postings_from_terminfo(term, option)?;
-            while !postings.docs().is_empty() {
+            if number > 0 {
+                self.index.reset_block_postings_from_terminfo(term, &mut postings)?;
+            }
+            // Looking for where to skip to must not cost more than reading a rare term whole.
+            let within = within.filter(|it| term.doc_freq as usize > it.capacity() / 64);
+            loop {
                 visit(postings.docs(), if option.has_freq() { postings.freqs() } else { &[] });
-                postings.advance();
+                if !next_block(&mut postings, within) {
+                    break;
+                }
             }
         }
         Ok(())
     }
-
-    /// The positions of the terms in those of the sorted `docs` where a term occurs at least
-    /// `least` times. They count from 1, which leaves 0 for the start of the first value.
-    pub fn positions(
-        self,
-        terms: &[TermInfo],
-        docs: &[u32],
-        least: u32,
-    ) -> Result<Positions, Fault> {
-        let (mut positions, mut runs) = (Vec::new(), Vec::new());
-        for term in terms {
-            let mut postings = self
-                .index
-                .read_postings_from_terminfo(term, IndexRecordOption::WithFreqsAndPositions)?;
-            let (mut number, before) = (0, positions.len());
-            while let Some(wanted) = docs.get(number) {
-                let doc =
-                    if postings.doc() < *wanted { postings.seek(*wanted) } else { postings.doc() };
-                if doc == TERMINATED {
-                    break;
-                }
-                if doc > *wanted {
-                    number += docs[number..].partition_point(|wanted| *wanted < doc);
-                    continue;
-                }
-                if postings.term_freq() >= least {
-                    let start = positions.len();
-                    postings.append_positions_with_offset(1, &mut positions);
-                    runs.push((number, start..positions.len()));
-                }
-                number += 1;
-            }
-            self.meter.spend(STEPS_PER_TERM + positions.len() - before)?;
-        }
-        let mut starts = vec![0; docs.len() + 1];
-        runs.iter().for_each(|(number, run)| starts[number + 1] += run.len());
-        (0..docs.len()).for_each(|number| starts[number + 1] += starts[number]);
-        if terms.len() > 1 {
-            let (mut merged, mut next) = (vec![0; positions.len()], starts.clone());
-            for (number, run) in runs {
-                merged[next[number]..][..run.len()].copy_from_slice(&positions[run.clone()]);
-                next[number] += run.len();
-            }
-            starts.windows(2).for_each(|bounds| merged[bounds[0]..bounds[1]].sort_unstable());
-            positions = merged;
-        }
-        Ok(Positions { positions, starts })
-    }
 }
 
-pub struct Positions {
-    positions: Vec<u32>,
-    starts: Vec<usize>,
-}
-
-impl Positions {
-    /// By a document's number in the list that was asked for.
-    pub fn of(&self, number: usize) -> &[u32] {
-        &self.positions[self.starts[number]..self.starts[number + 1]]
-    }
+/// False if no later block can have one of the documents `within`.
+fn next_block(postings: &mut BlockSegmentPostings, within: Option<&DocSet>) -> bool {
+    // Only a term's last block is short.
+    let Some(last) = postings.docs().get(DOCUMENTS_PER_BLOCK - 1) else { return false };
+    let Some(wanted) = within.map_or(Some(last + 1), |it| it.first_from(last + 1)) else {
+        return false;
+    };
+    postings.seek(wanted) < postings.docs().len()
 }

@@ -1,5 +1,6 @@
 //! Which documents match?
 
+mod bar;
 mod bm25;
 mod boundary;
 mod budget;
@@ -21,6 +22,7 @@ mod narrow;
 mod order;
 mod places;
 mod plan;
+mod positions;
 mod prepared;
 mod rank;
 mod related;
@@ -29,6 +31,7 @@ mod scoring;
 mod searcher;
 pub mod select;
 mod selection;
+mod sieve;
 mod sloppy;
 mod snippet;
 mod spans;

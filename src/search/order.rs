@@ -123,6 +123,16 @@ impl<'a> Sorter<'a> {
         }
     }
 
+    /// No document of the segment has a lower lead.
+    pub fn lowest_lead(&self) -> u64 {
+        let Some(times) = self.segment.sent_between() else { return 0 };
+        match self.sort {
+            Sort::Newest => self.time_key(*times.end()),
+            Sort::Oldest => self.time_key(*times.start()),
+            Sort::Relevance | Sort::Field { .. } => 0,
+        }
+    }
+
     pub fn key(&self, doc: u32, score: f32) -> SortKey {
         SortKey {
             lead: self.lead(doc, score),
@@ -141,7 +151,10 @@ impl<'a> Sorter<'a> {
 
     /// Undated mail comes last in either direction.
     fn time(&self, doc: u32) -> u64 {
-        let Some(sent) = self.segment.sent(doc) else { return u64::MAX };
+        self.segment.sent(doc).map_or(u64::MAX, |sent| self.time_key(sent))
+    }
+
+    fn time_key(&self, sent: i64) -> u64 {
         let ascending = sent.abs_diff(i64::MIN);
         if self.sort == Sort::Oldest { ascending } else { !ascending }
     }

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use rustc_hash::FxHashSet;
 
 use super::related::{Answer, Question};
+use super::sieve::Sieve;
 use super::spans::{Proximity, Shape};
 use super::{Scope, Stop};
 use crate::index::{Contents, Mark, ValueKind, custom_prefix, header_prefix};
@@ -60,6 +61,7 @@ pub struct TextClause {
     pub shape: Shape,
     /// The shape's words are indexes into these.
     pub leaves: Vec<TermSet>,
+    pub sieve: Sieve,
     /// False under a NOT, where a match is neither ranked nor highlighted.
     pub is_wanted: bool,
     first_slot: usize,
@@ -263,6 +265,7 @@ impl Planner<'_> {
         self.clauses.push(TextClause {
             targets,
             shape,
+            sieve: Sieve::of(&leaves.sets),
             leaves: leaves.sets,
             is_wanted,
             first_slot,

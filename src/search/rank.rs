@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::bar::Bar;
 use super::dedupe::Dropped;
 use super::evaluate::Evaluation;
 use super::facets::FacetCounter;
@@ -138,15 +139,18 @@ impl Task for Rank {
     fn run(&self, share: &Share) -> Result<Ranked, SearchError> {
         // Here, so that no two threads make the plan.
         self.sought.plan(share.view.schema())?;
-        share.by_period(self, |segments| self.in_period(share, segments))
+        let bar = Bar::new(self.page.limit + 1);
+        share.by_period(self, |segments| self.in_period(share, segments, &bar))
     }
 
     fn merge(&self, mut one: Ranked, other: Ranked) -> Ranked {
         one.total += other.total;
         one.counter.add(other.counter);
-        one.winners.extend(other.winners);
-        one.winners.sort_by_key(|winner| winner.key);
-        one.winners.truncate(self.page.limit + 1);
+        if !other.winners.is_empty() {
+            one.winners.extend(other.winners);
+            one.winners.sort_by(|a, b| a.key.cmp(&b.key));
+            one.winners.truncate(self.page.limit + 1);
+        }
         one
     }
 
@@ -156,7 +160,12 @@ impl Task for Rank {
 }
 
 impl Rank {
-    fn in_period(&self, share: &Share, segments: &[Arc<Segment>]) -> Result<Ranked, SearchError> {
+    fn in_period(
+        &self,
+        share: &Share,
+        segments: &[Arc<Segment>],
+        bar: &Bar,
+    ) -> Result<Ranked, SearchError> {
         let found = segments.par_iter().map(|segment| self.search(share, segment));
         let (mut hits, scores): (Vec<DocSet>, Vec<Vec<f32>>) =
             found.collect::<Result<Vec<_>, _>>()?.into_iter().unzip();
@@ -173,7 +182,9 @@ impl Rank {
                 .count(&self.facets, share.view.schema(), self.sought.scope, segment, hits)
                 .map_err(|error| segment.damaged(error))?;
         }
-        for (key, number, doc) in self.best(segments, &hits, &scores)? {
+        let best = self.best(segments, &hits, &scores, bar.highest_lead())?;
+        bar.raise(best.iter().map(|(key, ..)| key.lead));
+        for (key, number, doc) in best {
             let segment = &segments[number];
             let copies =
                 if self.dedupe { dropped.with_key(segment.duplicate_key(doc)) } else { &[] };
@@ -204,6 +215,7 @@ impl Rank {
         segments: &[Arc<Segment>],
         hits: &[DocSet],
         scores: &[Vec<f32>],
+        mut highest_lead: u64,
     ) -> Result<Vec<(SortKey, usize, u32)>, SearchError> {
         let Page { sort, limit, after } = self.page;
         let mut best: BinaryHeap<(SortKey, usize, u32)> = BinaryHeap::new();
@@ -212,27 +224,26 @@ impl Rank {
                 continue;
             }
             let sorter = Sorter::new(sort, segment).map_err(|error| segment.damaged(error))?;
-            // Documents lie roughly oldest first. Meeting the winners early spares the heap.
-            let mut docs: Vec<u32> = hits[number].iter().collect();
-            if sort != Sort::Oldest {
-                docs.reverse();
+            if sorter.lowest_lead() > highest_lead {
+                continue;
             }
-            for doc in docs {
+            let lowest_lead = after.map_or(0, |after| after.lead);
+            for doc in hits[number].iter() {
                 let score = score_of(&scores[number], doc);
-                let (lead, worst) =
-                    (sorter.lead(doc, score), best.peek().filter(|_| best.len() > limit));
-                if worst.is_some_and(|(worst, ..)| lead > worst.lead)
-                    || after.is_some_and(|after| lead < after.lead)
-                {
+                if !(lowest_lead..=highest_lead).contains(&sorter.lead(doc, score)) {
                     continue;
                 }
                 let key = sorter.key(doc, score);
-                if worst.is_none_or(|(worst, ..)| key <= *worst) && after.is_none_or(|it| key > it)
-                {
-                    best.push((key, number, doc));
+                if after.is_some_and(|after| key <= after) {
+                    continue;
                 }
-                if best.len() > limit + 1 {
-                    best.pop();
+                if best.len() <= limit {
+                    best.push((key, number, doc));
+                } else if let Some(mut worst) = best.peek_mut().filter(|worst| key < worst.0) {
+                    *worst = (key, number, doc);
+                }
+                if best.len() > limit {
+                    highest_lead = best.peek().map_or(highest_lead, |(worst, ..)| worst.lead);
                 }
             }
         }

@@ -160,6 +160,11 @@ impl<'a> Passage<'a> {
             Shape::Word(leaf) => Ok(self.leaves[*leaf].len()),
             Shape::Or(shapes) => shapes.iter().map(|shape| self.frequency(shape)).sum(),
             Shape::Near(near) => {
+                if let (Shape::Word(left), Shape::Word(right), 0..=1) =
+                    (&near.left, &near.right, self.ends.len())
+                {
+                    return Ok(words_near(self.leaves[*left], self.leaves[*right], near.forward()));
+                }
                 let (right, reach) = (self.edges(&near.right)?, near.forward());
                 let has_partner = |span: Span| self.has_neighbour(span, &right, reach);
                 Ok(match near.left {
@@ -173,6 +178,7 @@ impl<'a> Passage<'a> {
                         .count(),
                 })
             }
+            Shape::Phrase(leaves) => Ok(self.phrase(leaves)?.count()),
             _ => Ok(self.spans(shape)?.len()),
         }
     }
@@ -181,7 +187,7 @@ impl<'a> Passage<'a> {
     pub fn spans(&self, shape: &Shape) -> Result<Vec<Span>, Stop> {
         let spans: Vec<Span> = match shape {
             Shape::Word(leaf) => self.leaves[*leaf].iter().copied().map(Span::at).collect(),
-            Shape::Phrase(leaves) => self.phrase(leaves)?,
+            Shape::Phrase(leaves) => self.phrase(leaves)?.collect(),
             Shape::Sloppy(leaves, slop) => {
                 let mut spans = Vec::new();
                 sloppy::for_each_match(self, leaves, *slop, |span, _| spans.push(span))?;
@@ -220,20 +226,19 @@ impl<'a> Passage<'a> {
     }
 
     /// The ends of values take positions, so no run of words crosses one.
-    fn phrase(&self, leaves: &[usize]) -> Result<Vec<Span>, Stop> {
-        let words = || (0..).zip(leaves.iter().map(|leaf| self.leaves[*leaf]));
-        let Some((rarest, positions)) = words().min_by_key(|(_, positions)| positions.len()) else {
-            return Ok(Vec::new());
+    fn phrase(&self, leaves: &[usize]) -> Result<impl Iterator<Item = Span>, Stop> {
+        let words = move || (0..).zip(leaves.iter().map(|leaf| self.leaves[*leaf]));
+        let (rarest, positions) =
+            words().min_by_key(|(_, positions)| positions.len()).unwrap_or_default();
+        self.meter.spend(positions.len() * leaves.len())?;
+        let starts_it = move |first: &u32| {
+            words()
+                .all(|(offset, it)| offset == rarest || it.binary_search(&(first + offset)).is_ok())
         };
-        let length = leaves.len() as u32 - 1;
-        let firsts = positions.iter().filter_map(|position| position.checked_sub(rarest));
-        let mut spans: Vec<Span> =
-            firsts.map(|first| Span { first, last: first + length }).collect();
-        for (offset, positions) in words().filter(|(offset, _)| *offset != rarest) {
-            self.meter.spend(spans.len())?;
-            spans.retain(|span| positions.binary_search(&(span.first + offset)).is_ok());
-        }
-        Ok(spans)
+        let firsts = positions.iter().filter_map(move |position| position.checked_sub(rarest));
+        Ok(firsts
+            .filter(starts_it)
+            .map(|first| Span { first, last: first + leaves.len() as u32 - 1 }))
     }
 
     fn covering_spans(&self, near: &Proximity) -> Result<Vec<Span>, Stop> {
@@ -337,6 +342,21 @@ impl<'a> Passage<'a> {
         let start = self.ends[..value].last().map_or(0, |end| end + 1);
         start..=self.ends.get(value).copied().unwrap_or(u32::MAX)
     }
+}
+
+/// How many of the `left` positions have one of the `right` within reach, all in one value.
+fn words_near(left: &[u32], right: &[u32], reach: Reach) -> usize {
+    let mut earlier = 0;
+    let has_partner = |position: &&u32| {
+        while right.get(earlier).is_some_and(|other| other < position) {
+            earlier += 1;
+        }
+        let (before, rest) = right.split_at(earlier);
+        let is_near = |other: &u32| other.abs_diff(**position) <= reach.distance;
+        (reach.before && before.last().is_some_and(is_near))
+            || (reach.after && rest.iter().find(|other| other > position).is_some_and(is_near))
+    };
+    left.iter().filter(has_partner).count()
 }
 
 fn distinct(mut spans: Vec<Span>) -> Vec<Span> {

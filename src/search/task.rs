@@ -123,7 +123,9 @@ impl<'a> Share<'a> {
         task: &T,
         work: impl Fn(&[Arc<Segment>]) -> Result<T::Answer, SearchError> + Sync,
     ) -> Result<T::Answer, SearchError> {
-        let answers = self.periods.par_iter().map(|(_, files)| work(&self.view.open(files)?));
+        // Newest first, as most orders favour new mail, and early winners spare work later.
+        let periods: Vec<_> = self.periods.values().rev().collect();
+        let answers = periods.into_par_iter().map(|files| work(&self.view.open(files)?));
         answers.try_reduce(Default::default, |one, other| Ok(task.merge(one, other)))
     }
 

@@ -4,8 +4,9 @@ use tantivy::postings::TermInfo;
 
 use super::error::Fault;
 use super::lookup::Lookup;
+use super::positions::PositionFinder;
 use super::spans::{Passage, Shape};
-use crate::index::{DocSet, END_OF_VALUE, WordIndex};
+use crate::index::{DocSet, WordIndex};
 
 /// Positions are loaded for a few candidates at a time, whose words times the pattern's leaves
 /// come to about this. That bounds memory however wide a wildcard is.
@@ -34,17 +35,20 @@ impl FieldMatcher<'_> {
             return self.lookup.frequencies(self.leaves[*leaf], within);
         }
         let (mut found, mut window, mut cost) = (Vec::new(), Vec::new(), 0);
-        for doc in self.candidates(shape, within.clone())?.iter() {
+        let candidates = self.candidates(shape, within.clone())?;
+        window.reserve(candidates.count() as usize);
+        for doc in candidates.iter() {
             window.push(doc);
             cost += u64::from(self.words.lengths.fieldnorm(doc)) * self.leaves.len().min(16) as u64
                 + 2 * self.leaves.len() as u64;
             if cost >= WINDOW_POSITIONS {
-                self.try_window(shape, &std::mem::take(&mut window), &mut found)?;
+                self.try_window(shape, &window, &candidates, &mut found)?;
+                window.clear();
                 cost = 0;
             }
         }
         if !window.is_empty() {
-            self.try_window(shape, &window, &mut found)?;
+            self.try_window(shape, &window, &candidates, &mut found)?;
         }
         Ok(found)
     }
@@ -91,19 +95,16 @@ impl FieldMatcher<'_> {
         &self,
         shape: &Shape,
         docs: &[u32],
+        candidates: &DocSet,
         found: &mut Vec<(u32, u32)>,
     ) -> Result<(), Fault> {
-        let load = |terms: &&[TermInfo]| self.lookup.positions(terms, docs, 1);
-        let positions = self.leaves.iter().map(load).collect::<Result<Vec<_>, _>>()?;
-        let end_term = match shape {
-            Shape::Phrase(_) => None,
-            _ => self.lookup.term("", END_OF_VALUE)?,
-        };
-        let ends = self.lookup.positions(
-            end_term.as_slice(),
-            docs,
-            if shape.has_edges() { 1 } else { 2 },
-        )?;
+        let finder = PositionFinder::new(self.words, self.lookup.meter, docs, candidates);
+        let positions = self.leaves.iter().map(|terms| finder.find(terms));
+        let positions = positions.collect::<Result<Vec<_>, _>>()?;
+        let may_cross = || docs.iter().any(|doc| self.words.with_several_values.contains(*doc));
+        let needs_ends = !matches!(shape, Shape::Phrase(_)) && (shape.has_edges() || may_cross());
+        let ends =
+            finder.find(if needs_ends { self.words.end_of_value.as_slice() } else { &[] })?;
         let mut leaves = Vec::with_capacity(positions.len());
         for (number, doc) in docs.iter().enumerate() {
             leaves.clear();

@@ -14,7 +14,7 @@ use crate::model::PeriodLength;
 use crate::search::{FacetRequest, Facets, Hit, Page, Ranking, Selection, Sort};
 
 /// Beyond this many, hits come by cursor or as a stream.
-pub const MOST_HITS: usize = 10_000;
+const MOST_HITS: usize = 10_000;
 /// A stream ranks this many hits in one pass, and loads them a few at a time.
 const HITS_PER_PASS: usize = if cfg!(test) { 7 } else { 200_000 };
 const HITS_PER_LOAD: usize = 2_000;

@@ -32,22 +32,27 @@ impl<'a> Words<'a> {
     /// The ranges of two words overlap where one character holds both, as `½` does.
     #[inline]
     pub fn next_into(&mut self, word: &mut String) -> Option<Range<usize>> {
+        self.next_if_wanted(word, |_| true)
+    }
+
+    /// The same, but an ASCII word is appended only if it is wanted as it is written.
+    #[inline]
+    pub fn next_if_wanted(
+        &mut self,
+        word: &mut String,
+        is_wanted: impl Fn(&[u8]) -> bool,
+    ) -> Option<Range<usize>> {
         let bytes = self.text.as_bytes();
         loop {
             if self.pending.is_empty() {
-                let mut start = self.position;
-                while BYTES[usize::from(*bytes.get(start)?)] == ASCII_SEPARATOR {
-                    start += 1;
-                }
-                let mut end = start;
-                while end < bytes.len() && BYTES[usize::from(bytes[end])] == ASCII_WORD {
-                    end += 1;
-                }
+                let Range { start, end } = ascii_run(bytes, self.position)?;
                 if bytes.get(end).is_none_or(u8::is_ascii) {
                     self.position = end;
-                    let first = word.len();
-                    word.push_str(&self.text[start..end]);
-                    word[first..].make_ascii_lowercase();
+                    if is_wanted(&bytes[start..end]) {
+                        let first = word.len();
+                        word.push_str(&self.text[start..end]);
+                        word[first..].make_ascii_lowercase();
+                    }
                     return Some(start..end);
                 }
                 self.position = start;
@@ -128,6 +133,40 @@ impl<'a> Words<'a> {
         }
         self.pending.last().copied()
     }
+}
+
+/// After any ASCII separators, the run of ASCII letters and digits, which may be empty.
+#[inline(always)]
+fn ascii_run(bytes: &[u8], from: usize) -> Option<Range<usize>> {
+    if let Some(run) = bytes[from..].first_chunk().and_then(run_in_chunk) {
+        return Some(from + run.start..from + run.end);
+    }
+    let mut start = from;
+    while BYTES[usize::from(*bytes.get(start)?)] == ASCII_SEPARATOR {
+        start += 1;
+    }
+    let mut end = start;
+    while end < bytes.len() && BYTES[usize::from(bytes[end])] == ASCII_WORD {
+        end += 1;
+    }
+    Some(start..end)
+}
+
+/// The first run, if it ends in the chunk and all is ASCII. It tests all the bytes at once, since a
+/// loop's end is mispredicted at nearly every word. Each byte's top bit holds its verdict.
+#[inline(always)]
+fn run_in_chunk(chunk: &[u8; 16]) -> Option<Range<usize>> {
+    let each = |byte: u8| u128::from_le_bytes([byte; 16]);
+    let chunk = u128::from_le_bytes(*chunk);
+    if chunk & each(0x80) != 0 {
+        return None;
+    }
+    let between =
+        |bytes: u128, low: u8, high: u8| (bytes + each(0x80 - low)) & !(bytes + each(0x7F - high));
+    let inside =
+        (between(chunk, b'0', b'9') | between(chunk | each(0x20), b'a', b'z')) & each(0x80);
+    let after = !(inside | inside.wrapping_sub(1)) & each(0x80);
+    (after != 0).then(|| inside.trailing_zeros() as usize / 8..after.trailing_zeros() as usize / 8)
 }
 
 /// The form in which whole values are compared: trimmed, NFKC and case folded, with accents kept.
@@ -375,6 +414,13 @@ mod tests {
             prop_assert_eq!(&words(&text.nfc().collect::<String>()), &found);
             prop_assert_eq!(&words(&found.join(" ")), &found);
             prop_assert_eq!(fold_value(&fold_value(&text)), fold_value(&text));
+        }
+
+        #[test]
+        fn ascii_words_are_the_runs_of_letters_and_digits(text in "([a-z]{0,20}[\\x00-\\x7F]{1,4}){0,9}") {
+            let runs = text.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+            let expected: Vec<_> = runs.map(|run| (run.to_ascii_lowercase(), run)).collect();
+            prop_assert_eq!(words_with_sources(&text), expected);
         }
     }
 }

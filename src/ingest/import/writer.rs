@@ -14,6 +14,11 @@ use crate::model::{BatchId, ContentHash};
 
 /// Bounds the ids that an open shard keeps in memory when messages are tiny.
 const SHARD_MESSAGES: usize = 1_000_000;
+const WEEK_SECONDS: i64 = 7 * 24 * 60 * 60;
+
+/// The week, the likeness and the sent time. In this order copies and replies share a block, which
+/// makes shards much smaller, and an export by date still needs few blocks at a time.
+type Order = (Option<i64>, String, Option<Timestamp>);
 
 #[derive(Default)]
 pub struct Chunk {
@@ -32,12 +37,12 @@ pub fn write_chunks(
     let (mut batch, mut added) = (Batch::new(archive, options.codec), 0);
     for chunk in chunks {
         let id = batch.id;
-        let dated =
+        let placed =
             chunk.items.into_par_iter().map(|(source, item)| identify(&source, item, id, started));
-        let mut dated: Vec<_> = dated.collect();
-        dated.sort_by_cached_key(|(sent, _)| *sent);
+        let mut placed: Vec<_> = placed.collect();
+        placed.sort_by_cached_key(|(order, _)| order.clone());
         batch.mailboxes.extend(chunk.mailboxes);
-        batch.add(dated.into_iter().map(|(_, message)| message).collect())?;
+        batch.add(placed.into_iter().map(|(_, message)| message).collect())?;
         if batch.bytes() >= options.shard_bytes || batch.messages() >= SHARD_MESSAGES {
             added += std::mem::replace(&mut batch, Batch::new(archive, options.codec)).commit()?;
         }
@@ -45,13 +50,13 @@ pub fn write_chunks(
     Ok(added + batch.commit()?)
 }
 
-/// The message with its id and custody, and its sent time.
+/// The message with its id and custody, and its place among the others.
 fn identify(
     source: &Source,
     item: MailItem,
     batch: BatchId,
     imported: Timestamp,
-) -> (Option<Timestamp>, StoredMessage) {
+) -> (Order, StoredMessage) {
     let (sha256, glance) = (ContentHash::of(&item.raw), mail::glance(&item.raw));
     let custody = Custody {
         batch,
@@ -69,8 +74,9 @@ fn identify(
         flags: Vec::new(),
     };
     let id = custody.id_under(&custody.custodian, &sha256);
+    let sent = glance.sent.or(item.container_date);
     (
-        glance.sent.or(item.container_date),
+        (sent.map(|sent| sent.as_second() / WEEK_SECONDS), glance.likeness, sent),
         StoredMessage { id, sha256, custody, raw: Bytes::from(item.raw) },
     )
 }

@@ -1,0 +1,164 @@
+//! Reads where some terms stand in some documents.
+
+use tantivy::postings::{Postings, TermInfo};
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocSet as _, TERMINATED};
+
+use super::budget::Meter;
+use super::error::Fault;
+use super::lookup::STEPS_PER_TERM;
+use crate::index::{DocSet, WordIndex};
+
+/// Seeking each wanted document beats reading a term whole if it has this many for each.
+const POSTINGS_PER_SEEK: usize = if cfg!(test) { 4 } else { 128 };
+/// This many unwanted positions between two wanted documents are unpacked with them.
+const LONGEST_DETOUR: u64 = if cfg!(test) { 3 } else { 256 };
+
+/// They count from 1, which leaves 0 for the start of the first value.
+pub struct Positions {
+    positions: Vec<u32>,
+    starts: Vec<usize>,
+}
+
+impl Positions {
+    /// By a document's number in the list that was asked for.
+    pub fn of(&self, number: usize) -> &[u32] {
+        &self.positions[self.starts[number]..self.starts[number + 1]]
+    }
+}
+
+pub struct PositionFinder<'a> {
+    words: &'a WordIndex,
+    meter: &'a Meter<'a>,
+    /// Sorted.
+    docs: &'a [u32],
+    /// The same documents, and perhaps others before the first and after the last.
+    wanted: &'a DocSet,
+}
+
+#[derive(Default)]
+struct Found {
+    positions: Vec<u32>,
+    /// For each term and document in turn: the document's number, and how many positions it added.
+    runs: Vec<(u32, u32)>,
+}
+
+/// A wanted document's share of a term's positions.
+struct Stretch {
+    start: u64,
+    end: u64,
+}
+
+impl<'a> PositionFinder<'a> {
+    pub fn new(
+        words: &'a WordIndex,
+        meter: &'a Meter<'a>,
+        docs: &'a [u32],
+        wanted: &'a DocSet,
+    ) -> Self {
+        Self { words, meter, docs, wanted }
+    }
+
+    pub fn find(&self, terms: &[TermInfo]) -> Result<Positions, Fault> {
+        let mut found = Found::default();
+        if !terms.is_empty() {
+            found.positions.reserve(2 * self.docs.len());
+            found.runs.reserve(self.docs.len());
+        }
+        for term in terms {
+            let before = found.positions.len();
+            if term.doc_freq as usize > self.docs.len() * POSTINGS_PER_SEEK {
+                self.seek_each(term, &mut found)?;
+            } else {
+                self.read_through(term, &mut found)?;
+            }
+            self.meter.spend(STEPS_PER_TERM + found.positions.len() - before)?;
+        }
+        Ok(found.by_document(self.docs.len(), terms.len() > 1))
+    }
+
+    fn seek_each(&self, term: &TermInfo, found: &mut Found) -> Result<(), Fault> {
+        let option = IndexRecordOption::WithFreqsAndPositions;
+        let mut postings = self.words.terms.read_postings_from_terminfo(term, option)?;
+        for (number, wanted) in (0..).zip(self.docs) {
+            let doc =
+                if postings.doc() < *wanted { postings.seek(*wanted) } else { postings.doc() };
+            if doc == TERMINATED {
+                break;
+            }
+            if doc == *wanted {
+                postings.append_positions_with_offset(1, &mut found.positions);
+                found.runs.push((number, postings.term_freq()));
+            }
+        }
+        Ok(())
+    }
+
+    fn read_through(&self, term: &TermInfo, found: &mut Found) -> Result<(), Fault> {
+        let (Some(first), Some(last)) = (self.docs.first(), self.docs.last()) else {
+            return Ok(());
+        };
+        let option = IndexRecordOption::WithFreqs;
+        let mut block = self.words.terms.read_block_postings_from_terminfo(term, option)?;
+        let (mut reader, mut stretches, mut gaps) = (None, Vec::new(), Vec::new());
+        let (mut number, mut end) = (0, 0);
+        while block.docs().first().is_some_and(|doc| doc <= last) {
+            for (doc, frequency) in block.docs().iter().zip(block.freqs()) {
+                let start = end;
+                end += u64::from(*frequency);
+                if self.wanted.contains(*doc) && (first..=last).contains(&doc) {
+                    if self.docs[number] != *doc {
+                        number += self.docs[number..].partition_point(|wanted| wanted < doc);
+                    }
+                    found.runs.push((number as u32, *frequency));
+                    stretches.push(Stretch { start, end });
+                    number += 1;
+                }
+            }
+            for near in stretches.chunk_by(|one, next| next.start - one.end <= LONGEST_DETOUR) {
+                let reader = match &mut reader {
+                    Some(reader) => reader,
+                    none => none.insert(self.words.gaps(term)?),
+                };
+                let offset = near[0].start;
+                gaps.resize((near[near.len() - 1].end - offset) as usize, 0);
+                reader.read(offset, &mut gaps);
+                for Stretch { start, end } in near {
+                    let mut position = 1;
+                    let own = &gaps[(start - offset) as usize..(end - offset) as usize];
+                    found.positions.extend(own.iter().map(|gap| {
+                        position += gap;
+                        position
+                    }));
+                }
+            }
+            stretches.clear();
+            block.advance();
+        }
+        Ok(())
+    }
+}
+
+impl Found {
+    fn by_document(self, documents: usize, has_several_terms: bool) -> Positions {
+        let mut starts = vec![0; documents + 1];
+        self.runs
+            .iter()
+            .for_each(|(number, count)| starts[*number as usize + 1] += *count as usize);
+        (0..documents).for_each(|number| starts[number + 1] += starts[number]);
+        if !has_several_terms {
+            return Positions { positions: self.positions, starts };
+        }
+        let (mut positions, mut next) = (vec![0; self.positions.len()], starts.clone());
+        let mut unplaced = self.positions.into_iter();
+        for (number, count) in self.runs {
+            let next = &mut next[number as usize];
+            for position in unplaced.by_ref().take(count as usize) {
+                positions[*next] = position;
+                *next += 1;
+            }
+        }
+        starts.windows(2).for_each(|bounds| positions[bounds[0]..bounds[1]].sort_unstable());
+        Positions { positions, starts }
+    }
+}
