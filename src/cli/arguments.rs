@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
@@ -17,7 +18,7 @@ use crate::archive::Cache;
 use crate::extract::{CHILD_COMMAND, serve_parent};
 use crate::model::ContentHash;
 use crate::service::Site;
-use crate::storage::{Location, Storages};
+use crate::storage::{Location, Storages, without_credentials};
 
 const EXIT_STATUS: &str = "Exit status: 0 done, 1 failed, 2 wrong usage or an invalid query, \
     3 finished but some input could not be stored or read.";
@@ -27,7 +28,7 @@ const EXIT_STATUS: &str = "Exit status: 0 done, 1 failed, 2 wrong usage or an in
 #[command(version, after_help = EXIT_STATUS, max_term_width = 100)]
 struct Arguments {
     /// The archive: a folder, or an hdfs:// or s3:// URL
-    #[arg(long, global = true, help_heading = "Archive", env = "MAILQUARRY_ARCHIVE", default_value = "mail-archive", value_name = "URL", value_parser = location())]
+    #[arg(long, global = true, help_heading = "Archive", env = "MAILQUARRY_ARCHIVE", hide_env_values = true, default_value = "mail-archive", value_name = "URL", value_parser = location())]
     archive: Location,
     /// A local folder for scratch files and copies of remote segments [default: inside a local
     /// archive, else ~/.cache/mailquarry]
@@ -156,10 +157,20 @@ enum Command {
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     crate::sql::meter_sqlite_memory();
-    match Arguments::parse().run() {
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| hide_credentials(error).exit());
+    match arguments.run() {
         Ok(outcome) => outcome.into(),
         Err(failure) => failure.report(),
     }
+}
+
+/// clap repeats the value that it refuses.
+fn hide_credentials(mut error: clap::Error) -> clap::Error {
+    if let Some(ContextValue::String(value)) = error.get(ContextKind::InvalidValue) {
+        let shown = ContextValue::String(without_credentials(value));
+        error.insert(ContextKind::InvalidValue, shown);
+    }
+    error
 }
 
 impl Arguments {

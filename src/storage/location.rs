@@ -30,7 +30,7 @@ impl Location {
     pub fn parse(text: &str) -> Result<Self, StorageError> {
         let refuse = |reason: &str| {
             let cause = io::Error::new(io::ErrorKind::InvalidInput, reason);
-            Err(StorageError::new("use", &text, cause))
+            Err(StorageError::new("use", &without_credentials(text), cause))
         };
         let Some((scheme, authority, path)) = split_url(text) else {
             return Self::from_path(Path::new(text));
@@ -46,6 +46,9 @@ impl Location {
                 refuse("write hdfs://HOST:PORT/PATH, hdfs://NAMESERVICE/PATH or hdfs:///PATH")
             }
             "s3" | "s3a" if is_bucket(authority) => Ok(Self::remote(S3, authority, path)),
+            "s3" | "s3a" if without_credentials(text) != text => refuse(
+                "write s3://BUCKET/PATH, with keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY and a server in AWS_ENDPOINT_URL",
+            ),
             "s3" | "s3a" => refuse("write s3://BUCKET/PATH, and name a server in AWS_ENDPOINT_URL"),
             _ => {
                 refuse(&format!("{scheme}:// is not supported; use a local path, hdfs:// or s3://"))
@@ -157,6 +160,17 @@ impl Location {
     }
 }
 
+/// A refused URL as an error may repeat it. A secret can hold `/` and `@`, so all up to the last
+/// `@` goes.
+pub fn without_credentials(text: &str) -> String {
+    match (split_url(text), text.rsplit_once('@')) {
+        (Some((scheme, authority, _)), Some((_, place))) if authority.contains([':', '@']) => {
+            format!("{scheme}://***@{place}")
+        }
+        _ => text.to_owned(),
+    }
+}
+
 /// The scheme, authority and path. Hadoop prints `hdfs:/path` for `hdfs:///path`.
 fn split_url(text: &str) -> Option<(&str, &str, &str)> {
     let (scheme, rest) = text.split_once(":/")?;
@@ -249,6 +263,20 @@ mod tests {
         ] {
             let error = Location::parse(typed).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_refusal_repeats_no_secret() {
+        for (typed, shown) in [
+            ("s3://KEY:hush@mail/2020", "s3://***@mail/2020"),
+            ("s3a://KEY:hush/hush@hush@mail", "s3a://***@mail"),
+            ("hdfs://ada:hush@namenode/mail", "hdfs://***@namenode/mail"),
+            ("https://hush@example.com/mail", "https://***@example.com/mail"),
+            ("gs://mail/ada@example.com", "gs://mail/ada@example.com"),
+        ] {
+            let error = Location::parse(typed).unwrap_err().to_string();
+            assert!(error.contains(shown) && !error.contains("hush"), "{error}");
         }
     }
 

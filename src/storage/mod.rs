@@ -22,5 +22,5 @@ pub use contract::{Entry, EntryKind, ReadSeek, Storage, Upload};
 pub use error::StorageError;
 #[cfg(test)]
 pub use failing::{FailingStorage, Failure};
-pub use location::Location;
+pub use location::{Location, without_credentials};
 pub use router::Storages;

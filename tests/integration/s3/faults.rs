@@ -23,6 +23,20 @@ fn is_conditional(head: &str) -> bool {
 }
 
 #[test]
+fn a_secret_in_an_address_is_refused_and_never_printed() {
+    let address = "s3://KEY:hush/hush@mail/archive";
+    let (by_variable, by_flag) = (Mailquarry::at(address), Mailquarry::new());
+    for error in [
+        by_variable.complaint(2, &["status"]),
+        by_flag.complaint(2, &["status", "--archive", address]),
+        by_flag.complaint(2, &["import", address]),
+    ] {
+        assert!(error.contains("AWS_SECRET_ACCESS_KEY") && !error.contains("hush"), "{error}");
+    }
+    assert!(!by_variable.run(&["--help"]).contains("hush"));
+}
+
+#[test]
 #[ignore = "needs SeaweedFS: run scripts/test"]
 fn wrong_settings_are_named_and_a_store_without_conditional_writes_is_refused() {
     let server = Seaweed::start();
