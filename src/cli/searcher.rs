@@ -3,6 +3,7 @@
 use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::time::Duration;
 
 use clap::Args;
@@ -28,7 +29,7 @@ pub struct Arguments {
     listen: SocketAddr,
     /// All searchers, as `serve` has them, to tell which periods to warm [default: all periods]
     #[arg(long, value_name = "URL", value_delimiter = ',', env = "MAILQUARRY_SEARCHERS")]
-    searchers: Vec<SearcherUrl>,
+    searchers: Vec<Listed>,
     /// Which of them this one is [default: the one at the address of --listen]
     #[arg(long, value_name = "URL")]
     url: Option<SearcherUrl>,
@@ -48,7 +49,8 @@ impl Arguments {
         let failed = |cause: io::Error| Failure::Other(format!("the searcher failed: {cause}"));
         let origin = origin(listener.local_addr().map_err(failed)?, tls.is_some());
         let url = self.url.map_or_else(|| origin.parse(), Ok).map_err(Failure::Usage)?;
-        if !self.searchers.is_empty() && !self.searchers.contains(&url) {
+        let searchers = urls(&self.searchers);
+        if !searchers.is_empty() && !searchers.contains(&url) {
             let reason =
                 format!("{url} is not among --searchers; say which this one is with --url");
             return Err(Failure::Usage(reason));
@@ -62,7 +64,7 @@ impl Arguments {
         }
         let line = url.to_string();
         let announce = move || drop(output::print(|out| Ok(writeln!(out, "{line}")?)));
-        let settings = SearcherSettings { token, tls, url, searchers: self.searchers };
+        let settings = SearcherSettings { token, tls, url, searchers };
         serve_searcher(station, listener, settings, announce).map_err(failed)?;
         Ok(Outcome::Done)
     }
@@ -72,7 +74,7 @@ impl Arguments {
 pub struct FleetFlags {
     /// Have these `searcher` processes read the index
     #[arg(long, value_name = "URL", value_delimiter = ',', env = "MAILQUARRY_SEARCHERS")]
-    searchers: Vec<SearcherUrl>,
+    searchers: Vec<Listed>,
     /// A file with their token [default: MAILQUARRY_SEARCHER_TOKEN]
     #[arg(long, value_name = "FILE", requires = "searchers")]
     searcher_token_file: Option<PathBuf>,
@@ -86,19 +88,40 @@ pub struct FleetFlags {
 
 impl FleetFlags {
     pub fn load(&self) -> Result<Option<Fleet>, Failure> {
-        if self.searchers.is_empty() {
+        let searchers = urls(&self.searchers);
+        if searchers.is_empty() {
+            if self.searcher_token_file.is_some() || self.searcher_ca.is_some() {
+                let reason = "--searcher-token-file and --searcher-ca need a URL in --searchers";
+                return Err(Failure::Usage(reason.into()));
+            }
             return Ok(None);
         }
         let token = token(self.searcher_token_file.as_deref(), "--searcher-token-file")?;
-        let plain = self.searchers.iter().find(|url| !url.has_tls());
+        let plain = searchers.iter().find(|url| !url.has_tls());
         if let Some(url) = plain.filter(|_| self.searcher_ca.is_some()) {
             let reason = format!("--searcher-ca is given, but {url} is not an https:// URL");
             return Err(Failure::Usage(reason));
         }
         let client = net::http_client(self.searcher_ca.as_deref()).map_err(Failure::Other)?;
-        let fleet = Fleet::new(self.searchers.clone(), token, client, self.searcher_timeout);
+        let fleet = Fleet::new(searchers, token, client, self.searcher_timeout);
         fleet.map(Some).map_err(Failure::Other)
     }
+}
+
+/// What stands between two commas. A list that a script has joined may be empty, or end in one.
+#[derive(Clone)]
+struct Listed(Option<SearcherUrl>);
+
+impl FromStr for Listed {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        (!text.trim().is_empty()).then(|| text.parse()).transpose().map(Self)
+    }
+}
+
+fn urls(listed: &[Listed]) -> Vec<SearcherUrl> {
+    listed.iter().filter_map(|it| it.0.clone()).collect()
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -200,4 +200,18 @@ fn flags_that_cannot_work_are_refused_at_the_start() {
     assert!(refusal(front(&[]), "short").contains("at least 16"));
     assert!(refusal(searcher(&["--searchers", &url]), TOKEN).contains("--url"));
     assert!(refusal(front(&["--searcher-ca", "ca.pem"]), TOKEN).contains("not an https://"));
+    let unlisted = front_command(&program, &[], &["--searcher-ca", "ca.pem"]);
+    assert!(refusal(unlisted, TOKEN).contains("need a URL in --searchers"));
+}
+
+#[test]
+fn a_list_of_searchers_may_be_empty_or_end_in_a_comma() {
+    let (mut program, everything) = (Mailquarry::with_examples(), search(&[("q", "*")]));
+    program.set("MAILQUARRY_SEARCHERS", "");
+    let (alone, fleet) = (Server::start(&program, &[]), Fleet::start(&program, 1));
+    let mut command = Server::command(&program, &PATIENT);
+    command.env("MAILQUARRY_SEARCHERS", format!("{}, ,", fleet.urls[0])).env(TOKEN_VARIABLE, TOKEN);
+    let front = Server::spawn(&program, command);
+    assert_ne!(same(&alone, &front, &everything)["total"], 0);
+    assert!(is_up(&front, &fleet.urls[0]));
 }
