@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use crate::program::{Mailquarry, eml, mbox, numbered};
 use crate::serving::{FORM, JSON, Server, UNREADABLE};
-use crate::uploads::{ended, signal, upload, wait_for};
+use crate::uploads::{ended, signal, upload};
+use crate::waiting::wait_until;
 
 fn with_gaps() -> Mailquarry {
     let program = Mailquarry::new();
@@ -146,12 +147,12 @@ fn commands_show_their_progress_and_a_killed_one_shows_as_interrupted() {
     program.run(&["index"]);
     let mut reindex = program.command(&["reindex"]).stderr(Stdio::null()).spawn().unwrap();
     let has_begun = || !server.get("/api/v1/status").json()["reindex"].is_null();
-    wait_for("the reindex", || has_begun().then_some(()));
+    wait_until("the reindex", || has_begun());
     let running = newest();
     assert_eq!(json!([running["title"], running["state"]]), json!(["Reindex", "running"]));
     reindex.kill().unwrap();
     reindex.wait().unwrap();
-    wait_for("the death to be seen", || (newest()["state"] == "interrupted").then_some(()));
+    wait_until("the death to be seen", || newest()["state"] == "interrupted");
     let page = server.get("/archive/imports").text();
     assert!(page.contains("Interrupted") && page.contains("A reindex is building"), "{page}");
     server

@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use crate::program::Mailquarry;
 use crate::serving::{Answer, Server};
-use crate::uploads::{signal, wait_for};
+use crate::uploads::signal;
+use crate::waiting::wait_until;
 
 /// With these flags nothing leaves the log unless a test says so.
 pub const HOLDING: &[&str] = &["--rotate-interval", "3600"];
@@ -34,10 +35,6 @@ pub fn append(collector: &Server, bucket: &str, message: &str) -> Answer {
 
 pub fn status(collector: &Server) -> Value {
     collector.get("/api/v1/collector").json()
-}
-
-pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
-    wait_for(what, || is_so().then_some(()));
 }
 
 /// Returns once all that was acknowledged is in the archive.

@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::hadoop::{Cluster, new_hdfs_folder, read_sequence_files, write_sequence_file};
 use crate::program::{EXAMPLES, Mailquarry, accounts, mbox, numbered, text};
 use crate::purge::{OLD, SECRET, files_with, import_old_and_new, purge};
+use crate::waiting::wait_for;
 
 fn hashes(hits: &[Value]) -> Vec<String> {
     let mut hashes: Vec<String> =
@@ -96,7 +97,7 @@ fn a_lost_namenode_is_a_clear_error_and_loses_nothing_that_was_committed() {
     let mut import = program.command(&["import", "ada.mbox", "--shard-size", "1"]);
     let child = import.env("MAILQUARRY_HDFS_TIMEOUT", "5").stderr(Stdio::piped()).spawn().unwrap();
     let stored = || program.json(&["status"])["messages"].as_u64().unwrap();
-    let committed = (0..1000).map(|_| stored()).find(|messages| *messages > 10).unwrap();
+    let committed = wait_for("a commit", || Some(stored()).filter(|messages| *messages > 10));
     cluster.kill();
     let output = child.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(1));

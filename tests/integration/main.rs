@@ -10,6 +10,7 @@ pub mod seaweed;
 pub mod serving;
 pub mod spark_cluster;
 pub mod team;
+pub mod waiting;
 
 mod accounts;
 mod archive_pages;

@@ -50,6 +50,15 @@ impl Mailquarry {
         program
     }
 
+    /// A program of its own, on a copy of this local archive.
+    pub fn copy_of_archive(&self) -> Self {
+        let copy = Self::new();
+        let copied =
+            Command::new("cp").arg("-r").arg(self.path("archive")).arg(copy.path("")).status();
+        assert!(copied.unwrap().success());
+        copy
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.folder.path().join(name)
     }

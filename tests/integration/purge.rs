@@ -281,31 +281,17 @@ fn with_many() -> Mailquarry {
     program
 }
 
-fn copy_of(program: &Mailquarry) -> Mailquarry {
-    let copy = Mailquarry::new();
-    let mut command = std::process::Command::new("cp");
-    assert!(
-        command
-            .arg("-r")
-            .args([program.path("archive"), copy.path("")])
-            .status()
-            .unwrap()
-            .success()
-    );
-    copy
-}
-
 #[test]
 fn a_kill_at_any_moment_removes_all_or_nothing_and_the_same_command_finishes() {
     const MOMENTS: u32 = 16;
     let original = with_many();
     let code = plan(&original, &["--before", "2021"])["code"].as_str().unwrap().to_owned();
     let confirm = ["purge", "--before", "2021", "--confirm", &code];
-    let (unbroken, started) = (copy_of(&original), Instant::now());
+    let (unbroken, started) = (original.copy_of_archive(), Instant::now());
     unbroken.run(&confirm);
     let (whole_run, mut killed) = (started.elapsed(), 0);
     for moment in 1..=MOMENTS {
-        let program = copy_of(&original);
+        let program = original.copy_of_archive();
         let mut child = program.command(&confirm).stdout(Stdio::null()).spawn().unwrap();
         std::thread::sleep(whole_run * moment / MOMENTS);
         child.kill().unwrap();
@@ -327,7 +313,7 @@ fn an_import_a_compaction_and_a_reindex_may_run_beside_it() {
     let flags = ["--before", "2021", "--custodian", "ada"];
     let code = plan(&original, &flags)["code"].as_str().unwrap().to_owned();
     for _ in 0..3 {
-        let program = copy_of(&original);
+        let program = original.copy_of_archive();
         program.write("ben.mbox", mbox((KEPT..2 * KEPT).map(numbered)));
         let confirm = [&["purge", "--confirm", &code], &flags[..]].concat();
         let commands = [

@@ -12,6 +12,7 @@ use crate::program::{EXAMPLES, FIXTURES, Mailquarry, accounts, eml, mbox, number
 use crate::purge::{OLD, SECRET, files_with, import_old_and_new, plan};
 use crate::seaweed::Seaweed;
 use crate::serving::{JSON, Server};
+use crate::waiting::wait_for;
 
 /// It has the server's keys, and none of the settings of whoever runs the tests.
 pub fn client_of(server: &Seaweed, archive: &str) -> Mailquarry {
@@ -27,11 +28,8 @@ pub fn client_of(server: &Seaweed, archive: &str) -> Mailquarry {
 }
 
 fn finished_job(server: &Server, path: &str) -> Value {
-    let mut looks = (0..1200).map(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(100));
-        server.get(path).json()
-    });
-    looks.find(|job| job["state"] == "done" || job["state"] == "failed").expect("the job ends")
+    let has_ended = |job: &Value| job["state"] == "done" || job["state"] == "failed";
+    wait_for(path, || Some(server.get(path).json()).filter(has_ended))
 }
 
 #[test]

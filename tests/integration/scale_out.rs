@@ -8,7 +8,8 @@ use crate::fleet::{Fleet, comparable};
 use crate::hadoop::{Cluster, write_sequence_file};
 use crate::program::{EXAMPLES, Mailquarry, numbered};
 use crate::serving::{JSON, Server, form};
-use crate::spark_cluster::{SparkCluster, until};
+use crate::spark_cluster::SparkCluster;
+use crate::waiting::wait_for;
 
 const ATTACHED: usize = 900;
 const ALL: u64 = ATTACHED as u64 + 69;
@@ -70,7 +71,7 @@ fn a_cluster_that_loses_an_executor_a_searcher_and_a_datanode_answers_as_one_pro
 
     let mut job = spark.submit(&program, &["index"], &["spark.default.parallelism=8"]);
     let held = spark.hold_a_task(&mut job);
-    until("the other executor's results are committed", || {
+    wait_for("the other executor's results are committed", || {
         job.assert_running();
         (program.json(&["status"])["pending"] != ALL).then_some(())
     });
@@ -92,7 +93,7 @@ fn a_cluster_that_loses_an_executor_a_searcher_and_a_datanode_answers_as_one_pro
                 }
             })
         });
-        until("the load is on", || {
+        wait_for("the load is on", || {
             let has_failed = clients.iter().any(|client| client.is_finished());
             (has_failed || rounds.load(Ordering::SeqCst) > 3).then_some(())
         });

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::batch::{NEW_FIELD, with_pending};
 use crate::program::{FIXTURES, Mailquarry, mbox, numbered, text};
-use crate::spark_cluster::{SparkCluster, children, has_ended, until};
+use crate::spark_cluster::{SparkCluster, children, has_ended};
+use crate::waiting::{wait_for, wait_until};
 
 #[test]
 #[ignore = "needs Spark: run scripts/test"]
@@ -21,13 +22,13 @@ fn a_reindex_outlives_its_driver_and_a_speculative_task_doubles_nothing() {
     let tasks = "spark.default.parallelism=8";
     let mut job = spark.submit(&program, &["reindex", "--schema", "schema.toml"], &[tasks]);
     let held = spark.hold_a_task(&mut job);
-    until("results are committed", || {
+    wait_for("results are committed", || {
         job.assert_running();
         (lacking() < 600).then_some(())
     });
     let [driver] = children(job.process.id())[..] else { panic!("{}", job.log()) };
     job.process.kill().unwrap();
-    until("the driver ends with the command", || has_ended(driver).then_some(()));
+    wait_until("the driver ends with the command", || has_ended(driver));
     drop((held, job));
     assert!((1..600).contains(&lacking()));
     assert_eq!(program.json(&["status"])["generation"], 1);
@@ -43,7 +44,7 @@ fn a_reindex_outlives_its_driver_and_a_speculative_task_doubles_nothing() {
     assert_eq!(lacking(), 0);
     let task = held.task;
     drop(held);
-    until("the attempt that lost ends", || has_ended(task).then_some(()));
+    wait_until("the attempt that lost ends", || has_ended(task));
 
     assert_eq!(program.json(&["reindex"])["indexed"], 0);
     program.assert_numbered_once(1200);

@@ -11,8 +11,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::program::{Mailquarry, text};
+use crate::waiting::wait_for;
 
-const PATIENCE: Duration = Duration::from_secs(400);
 /// Spark runs a speculative attempt only on a host of another name.
 const WORKER_HOSTS: [&str; 2] = ["127.0.0.1", "localhost"];
 
@@ -30,7 +30,7 @@ impl SparkCluster {
         let mut cluster = Self { url: String::new(), daemons: Vec::new(), folder };
         let log = cluster.launch("master.Master", &["--host", "127.0.0.1"]);
         let url = Regex::new(r"spark://127\.0\.0\.1:\d+\s").unwrap();
-        cluster.url = until("Spark's master starts", || {
+        cluster.url = wait_for("Spark's master starts", || {
             let said = fs::read_to_string(&log).unwrap();
             assert!(cluster.daemons[0].try_wait().unwrap().is_none(), "{said}");
             url.find(&said).map(|it| it.as_str().trim().to_owned())
@@ -79,14 +79,14 @@ impl SparkCluster {
             let arguments = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
             text(&arguments).contains("\0--tethered")
         };
-        until("a task runs", || {
+        wait_for("a task runs", || {
             job.assert_running();
             let executors = self.daemons[1..].iter().flat_map(|worker| children(worker.id()));
             let task_of =
                 |executor| Some((executor, descendants(executor).into_iter().find(is_task)?));
             let (executor, task) = executors.filter_map(task_of).next()?;
             signal(task, Signal::STOP);
-            let has_stopped = until("it stops or ends", || match state(task) {
+            let has_stopped = wait_for("it stops or ends", || match state(task) {
                 Some('T') => Some(true),
                 None | Some('Z') => Some(false),
                 _ => None,
@@ -139,7 +139,7 @@ impl Job {
 
     /// The summary of a job that must succeed.
     pub fn finish(&mut self) -> Value {
-        let status = until("the job ends", || self.process.try_wait().unwrap());
+        let status = wait_for("the job ends", || self.process.try_wait().unwrap());
         assert!(status.success(), "{}", self.log());
         serde_json::from_slice(&fs::read(&self.output).unwrap()).unwrap()
     }
@@ -163,17 +163,6 @@ pub fn set_up(command: &mut Command) -> &mut Command {
         ("PYSPARK_PYTHON", "python3"),
         ("JAVA_TOOL_OPTIONS", "-XX:+UseSerialGC -XX:TieredStopAtLevel=1"),
     ])
-}
-
-pub fn until<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(started.elapsed() < PATIENCE, "waited in vain until {what}");
-        std::thread::sleep(Duration::from_millis(30));
-    }
 }
 
 pub fn children(pid: u32) -> Vec<u32> {

@@ -12,7 +12,8 @@ use serde_json::Value;
 
 use crate::program::{Mailquarry, mbox, numbered, text};
 use crate::serving::{FORM, Server, form};
-use crate::uploads::{ended, signal, wait_for};
+use crate::uploads::{ended, signal};
+use crate::waiting::{wait_for, wait_until};
 
 const NAME: &str = "mail.example.com";
 
@@ -92,7 +93,7 @@ fn https_is_served_past_silent_clients_and_a_new_certificate_is_read_on_sighup()
 
     program.write("site.crt", "half written");
     signal(&server, Signal::HUP);
-    wait_for("the complaint", || server.log().contains("The old certificate stays").then_some(()));
+    wait_until("the complaint", || server.log().contains("The old certificate stays"));
     assert_eq!(status(&client.send("GET /healthz", &[], "").unwrap()), "200");
     let renewed = Client { port: client.port, trusted: certify(&program, "site") };
     signal(&server, Signal::HUP);

@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Read, Write};
 use std::net::{Shutdown, TcpStream};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
@@ -13,22 +13,12 @@ use crate::outlook::sample_pst;
 use crate::outlook_files::{Layout, Obfuscation};
 use crate::program::{Mailquarry, accounts, mbox, numbered, text};
 use crate::serving::{Answer, FORM, Server, form};
+use crate::waiting::{wait_for, wait_until};
 
 const BYTES: (&str, &str) = ("content-type", "application/octet-stream");
 const MULTIPART: (&str, &str) = ("content-type", "multipart/form-data; boundary=cut");
 /// Enough to keep a worker busy while the test acts.
 const MANY: usize = 2500;
-
-pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(started.elapsed() < Duration::from_secs(180), "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
 
 pub fn signal(server: &Server, signal: Signal) {
     kill_process(Pid::from_child(&server.process), signal).unwrap();
@@ -229,9 +219,9 @@ fn a_refused_or_broken_upload_leaves_nothing() {
     {
         let mut broken = begin_upload(&server, framing);
         write!(broken, "{start}{}", mailbox(3)).unwrap();
-        wait_for("the file to be begun", || (waiting_files(&program) == 1).then_some(()));
+        wait_until("the file to be begun", || waiting_files(&program) == 1);
         broken.shutdown(Shutdown::Both).unwrap();
-        wait_for("the file to go", || (waiting_files(&program) == 0).then_some(()));
+        wait_until("the file to go", || waiting_files(&program) == 0);
     }
     assert_eq!(server.get("/api/v1/jobs").json()["jobs"], json!([]));
 }
@@ -242,7 +232,7 @@ fn an_acknowledged_upload_survives_kill_9_at_every_step() {
     let server = Server::start(&program, &["--create", "--workers", "0"]);
     let job = upload(&server, "ada.mbox", mailbox(MANY));
     let _half_sent = begin_upload(&server, "content-length: 1000");
-    wait_for("the second file", || (waiting_files(&program) == 2).then_some(()));
+    wait_until("the second file", || waiting_files(&program) == 2);
     drop(server);
     for file in std::fs::read_dir(program.path("archive/uploads")).unwrap() {
         let file = std::fs::File::open(file.unwrap().path()).unwrap();
@@ -294,7 +284,7 @@ fn a_stopping_server_finishes_its_requests_and_hands_back_its_tasks() {
     let mut running = begin_upload(&server, &format!("content-length: {}", late.len()));
     let is_partial = |it: std::fs::DirEntry| it.path().extension().is_some();
     let files = || std::fs::read_dir(program.path("archive/uploads")).unwrap().flatten();
-    wait_for("the request", || files().any(is_partial).then_some(()));
+    wait_until("the request", || files().any(is_partial));
     signal(&server, Signal::TERM);
     wait_for("the port to close", || TcpStream::connect(&server.origin["http://".len()..]).err());
     running.write_all(late.as_bytes()).unwrap();

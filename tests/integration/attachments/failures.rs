@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::build::{self, PICTURE, gzip, message, paragraph, zip};
 use super::{archived, archived_under, assert_finds, attachments, outline, write_schema};
 use crate::program::{Mailquarry, text};
+use crate::waiting::wait_until;
 
 const MIB: usize = 1 << 20;
 const AFTER: (&str, &[u8]) = ("after.rtf", br"{\rtf1 later words}");
@@ -195,14 +196,6 @@ fn a_tesseract_that_goes_missing_fails_the_run_and_leaves_the_mail_pending() {
     assert_eq!(output.status.code(), Some(1));
     assert!(text(&output.stderr).contains("install Tesseract"));
     assert_eq!(program.json(&["status"])["pending"], 1);
-}
-
-fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !condition() {
-        assert!(Instant::now() < deadline, "never {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 #[test]

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use crate::collecting::{
     HOLDING, MAIL, append, log_files, reindex_compact_and_purge, rotate, start, status, stop,
-    wait_until,
 };
 use crate::program::{Mailquarry, eml, mbox, numbered};
 use crate::serving::{FORM, Server};
 use crate::tls_and_proxy::{Client, certify, port_of};
+use crate::waiting::wait_until;
 
 const MESSAGES: &str = "/api/v1/buckets/shop/messages";
 const BATCHES: &str = "/api/v1/buckets/shop/batches";

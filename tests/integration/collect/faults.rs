@@ -4,11 +4,10 @@ use std::process::Command;
 
 use memchr::memmem;
 
-use crate::collecting::{
-    HOLDING, append, command, log_files, rotate, start, status, stop, wait_until,
-};
+use crate::collecting::{HOLDING, append, command, log_files, rotate, start, status, stop};
 use crate::program::{Mailquarry, eml, numbered};
 use crate::serving::Server;
+use crate::waiting::wait_until;
 
 const DRAIN: &[&str] = &["collect", "--wal", "wal", "--drain"];
 

@@ -9,10 +9,11 @@ use std::time::Duration;
 use serde_json::Value;
 use ureq::Agent;
 
-use crate::collecting::{append, log_files, rotate, start, status, stop, wait_until};
+use crate::collecting::{append, log_files, rotate, start, status, stop};
 use crate::hadoop::Cluster;
 use crate::program::{Mailquarry, numbered};
 use crate::serving::Server;
+use crate::waiting::wait_until;
 
 const CLIENTS: usize = 24;
 

@@ -1,5 +1,5 @@
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use crate::program::{Mailquarry, mbox, numbered};
@@ -12,19 +12,6 @@ fn archive() -> Mailquarry {
     }
     program.run(&["import", "mail", "--custodians-from-folders", "--shard-size", "20"]);
     program
-}
-
-fn copy_of(original: &Mailquarry) -> Mailquarry {
-    let copy = Mailquarry::new();
-    assert!(
-        Command::new("cp")
-            .arg("-r")
-            .args([original.path("archive"), copy.path("")])
-            .status()
-            .unwrap()
-            .success()
-    );
-    copy
 }
 
 fn command(format: &str) -> [&str; 8] {
@@ -53,7 +40,7 @@ fn kill_command_at(program: &Mailquarry, arguments: &[&str], entries: usize) -> 
 fn a_kill_and_the_same_command_again_give_the_same_bytes() {
     let original = archive();
     for format in ["mbox", "native", "csv", "loadfile"] {
-        let (unbroken, broken) = (copy_of(&original), copy_of(&original));
+        let (unbroken, broken) = (original.copy_of_archive(), original.copy_of_archive());
         unbroken.run(&command(format));
         let kills =
             [1, 5, 13].into_iter().take_while(|entries| kill_at(&broken, format, *entries)).count();
@@ -72,7 +59,7 @@ fn a_kill_and_the_same_command_again_give_the_same_bytes() {
 #[test]
 fn the_list_stays_frozen_and_readable_through_import_compaction_and_reindexing() {
     let original = archive();
-    let program = copy_of(&original);
+    let program = original.copy_of_archive();
     original.run(&command("loadfile"));
     assert!(kill_at(&program, "loadfile", 6));
     program.write("mail/ada.mbox", mbox((500..510).map(numbered)));

@@ -1,5 +1,4 @@
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -8,6 +7,7 @@ use super::sha256;
 use crate::program::Mailquarry;
 use crate::serving::{Answer, Server};
 use crate::team::Client;
+use crate::waiting::wait_for;
 
 fn create(client: &Client, request: Value) -> String {
     let answer = client.json("POST", "/api/v1/exports", request);
@@ -15,19 +15,12 @@ fn create(client: &Client, request: Value) -> String {
     answer.header("location").to_owned()
 }
 
-fn wait_for(client: &Client, path: &str, state: &str) -> Value {
-    let started = Instant::now();
-    loop {
+fn export_when(client: &Client, path: &str, state: &str) -> Value {
+    wait_for(&format!("{path} is {state}"), || {
         let export = client.get(path).json();
-        if export["state"] == state {
-            return export;
-        }
-        assert!(
-            export["state"] != "failed" && started.elapsed() < Duration::from_secs(120),
-            "{export}"
-        );
-        std::thread::sleep(Duration::from_millis(50));
-    }
+        assert!(export["state"] != "failed", "{export}");
+        (export["state"] == state).then_some(export)
+    })
 }
 
 fn ranged(client: &Client, path: &str, headers: &[(&str, &str)]) -> Answer {
@@ -71,7 +64,7 @@ fn downloads_join_the_parts_and_resume_anywhere() {
         &client,
         json!({ "custodians": ["maren-voss", "ines-duarte"], "format": "mbox", "part_bytes": 5000 }),
     );
-    let export = wait_for(&client, &path, "done");
+    let export = export_when(&client, &path, "done");
     assert_eq!(export["tasks"].as_array().unwrap().len(), 2);
     program.write("all.mbox", assert_resumes(&client, &format!("{path}/download")));
     assert_eq!(export["manifest"]["messages"], program.mailbox(&["all.mbox"]).len());
@@ -87,7 +80,7 @@ fn downloads_join_the_parts_and_resume_anywhere() {
     client.get(&format!("{path}/download?file=../../review.sqlite")).problem(404);
 
     let path = create(&client, json!({ "q": "*", "format": "native", "out": program.path("out") }));
-    wait_for(&client, &path, "done");
+    export_when(&client, &path, "done");
     program.write("out.zip", assert_resumes(&client, &format!("{path}/download")));
     let script = "import hashlib, zipfile
 found = zipfile.ZipFile('out.zip')
@@ -115,7 +108,7 @@ fn only_a_cases_managers_export_and_download_and_all_of_it_is_audited() {
     mia.json("POST", "/api/v1/exports", elsewhere).problem(403);
 
     let path = create(&mia, request);
-    let export = wait_for(&mia, &path, "done");
+    let export = export_when(&mia, &path, "done");
     assert_eq!(export["manifest"]["messages"], program.count("custodian:maren-voss", &[]));
     let download = format!("{path}/download");
     for outsider in [&rex, &otto] {
@@ -155,7 +148,7 @@ fn an_export_waits_for_a_worker_and_can_be_cancelled_and_resumed() {
     assert_eq!(client.json("POST", &format!("{path}/resume"), json!({})).json()["state"], "queued");
     drop(server);
     let server = Server::start(&program, &[]);
-    assert_eq!(wait_for(&server.with_token(&server.token), &path, "done")["written"], 69);
+    assert_eq!(export_when(&server.with_token(&server.token), &path, "done")["written"], 69);
 }
 
 #[test]
@@ -184,7 +177,7 @@ fn the_pages_lead_from_the_form_through_the_decision_to_the_download() {
     assert!(refused.status == 400 && refused.text().contains("did you mean SUBJECT?"));
     let page =
         client.submit("/exports", &fields("BEGBATES\r\nSUBJECT")).header("location").to_owned();
-    wait_for(&client, &format!("/api/v1{page}"), "needs_decision");
+    export_when(&client, &format!("/api/v1{page}"), "needs_decision");
     let asking = client.get(&page).text();
     assert!(
         asking.contains("renamed.txt")
@@ -196,7 +189,7 @@ fn the_pages_lead_from_the_form_through_the_decision_to_the_download() {
         client.submit(&format!("{page}/resume"), &[("on_conflict", "text_only")]).status,
         303
     );
-    wait_for(&client, &format!("/api/v1{page}"), "done");
+    export_when(&client, &format!("/api/v1{page}"), "done");
     assert!(client.get(&page).text().contains("download?file=privilege-log.xlsx"));
     assert!(client.get("/exports?case=matter").text().contains("PROD0000001 to PROD0000008"));
     let numbering = client.get("/api/v1/exports/numbering?case=matter").json();

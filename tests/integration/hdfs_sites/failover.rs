@@ -5,9 +5,10 @@ use std::thread;
 use std::time::Duration;
 
 use super::site::{Site, URL};
-use super::{USES_JAVA, assert_says, wait_until};
+use super::{USES_JAVA, assert_says};
 use crate::program::{Mailquarry, accounts, mbox, numbered};
 use crate::serving::Server;
+use crate::waiting::wait_until;
 
 const BATCH: usize = 12;
 
@@ -62,7 +63,7 @@ impl Load {
     /// Waits until mail that was not yet begun has been imported and found.
     fn await_progress(&self) {
         let before = self.imported.load(SeqCst);
-        wait_until(|| {
+        wait_until("more mail is found", || {
             assert!(!self.is_over.load(SeqCst), "an import or a search failed");
             self.imported.load(SeqCst) > before && self.found.load(SeqCst) > before + BATCH
         });

@@ -3,9 +3,10 @@
 use std::fs;
 
 use super::site::{Site, URL, ticket_cache};
-use super::{USES_JAVA, assert_says, wait_until};
+use super::{USES_JAVA, assert_says};
 use crate::program::{Mailquarry, mbox, numbered, text};
 use crate::serving::Server;
+use crate::waiting::wait_until;
 
 const ARCHIVE: &str = "hdfs://prod/user/ada/archive";
 const KEYTAB: &str = "KRB5_CLIENT_KTNAME";
@@ -147,7 +148,7 @@ fn servers_outlive_their_tickets(site: &mut Site) {
     let route = format!("/api/v1/messages/{}/raw", id.as_str().unwrap());
     let assert_serves = |server: &Server| assert_eq!(server.get(&route).text(), numbered(3));
     // This ticket is the younger one.
-    wait_until(|| !site.realm().has_valid_ticket(&ticket_cache(&ticket)));
+    wait_until("the ticket expires", || !site.realm().has_valid_ticket(&ticket_cache(&ticket)));
     // Only a new connection needs a ticket.
     assert_serves(&with_keytab);
     assert_serves(&with_ticket);
@@ -158,7 +159,7 @@ fn servers_outlive_their_tickets(site: &mut Site) {
     assert_serves(&with_keytab);
     let refusal = with_ticket.get(&route);
     assert!(refusal.status >= 500, "{}", refusal.text());
-    wait_until(|| with_ticket.log().contains("Kerberos login"));
+    wait_until("the login is missed", || with_ticket.log().contains("Kerberos login"));
     let log = with_ticket.log();
     assert!(log.contains("expired") && log.contains("kinit"), "{log}");
     site.realm().kinit("brief", &ticket_cache(&ticket));

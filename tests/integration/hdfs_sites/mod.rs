@@ -6,8 +6,6 @@ mod realm;
 mod site;
 
 use std::net::TcpListener;
-use std::thread;
-use std::time::{Duration, Instant};
 
 /// Whether the program uses Hadoop's Java client, whose errors are in its own words.
 const USES_JAVA: bool = cfg!(feature = "libhdfs");
@@ -16,15 +14,6 @@ const USES_JAVA: bool = cfg!(feature = "libhdfs");
 fn free_ports<const COUNT: usize>() -> [u16; COUNT] {
     let listeners = [(); COUNT].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     listeners.each_ref().map(|listener| listener.local_addr().unwrap().port())
-}
-
-#[track_caller]
-fn wait_until(mut is_so: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !is_so() {
-        assert!(started.elapsed() < Duration::from_mins(5), "it did not happen");
-        thread::sleep(Duration::from_millis(200));
-    }
 }
 
 #[track_caller]

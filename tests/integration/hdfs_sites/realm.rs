@@ -5,8 +5,9 @@ use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use super::{free_ports, wait_until};
+use super::free_ports;
 use crate::hadoop::run;
+use crate::waiting::wait_until;
 
 pub const REALM: &str = "MAILQUARRY.TEST";
 /// How long the tickets of the user `brief` last. Those of `ada` last a day.
@@ -56,7 +57,7 @@ default = FILE:{path}/kdc.log
         }
         let kdc = tool(folder, "krb5kdc").arg("-n").stderr(Stdio::null()).spawn().unwrap();
         let realm = Self { folder: folder.to_owned(), kdc };
-        wait_until(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
+        wait_until("the KDC listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
         realm
     }
 

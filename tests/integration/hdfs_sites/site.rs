@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+use super::free_ports;
 use super::realm::{REALM, Realm};
-use super::{free_ports, wait_until};
 use crate::hadoop::{Daemons, java};
 use crate::program::Mailquarry;
+use crate::waiting::wait_until;
 
 pub const URL: &str = "hdfs://prod";
 const NAMES: [&str; 2] = ["one", "two"];
@@ -118,7 +119,9 @@ impl Site {
     }
 
     pub fn await_active(&mut self, name_node: usize) {
-        wait_until(|| self.name_nodes[name_node].ask(&["is-active"]) == "true");
+        wait_until("the NameNode is active", || {
+            self.name_nodes[name_node].ask(&["is-active"]) == "true"
+        });
     }
 }
 

@@ -13,7 +13,7 @@ use super::proxy::Certificate;
 use super::session::Session;
 use super::{PASSWORD, Remote};
 use crate::program::text;
-use crate::uploads::wait_for;
+use crate::waiting::wait_for;
 
 /// Dovecot will not read mail as root.
 const NOBODY: u32 = 65_534;

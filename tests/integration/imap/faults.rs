@@ -8,7 +8,7 @@ use super::proxy::Fault::{Cut, Edit, Rewrite, Say, Stall};
 use super::proxy::Proxy;
 use super::{DATE, assert_says, note, pulled, restored};
 use crate::program::{Mailquarry, mbox, numbered};
-use crate::uploads::wait_for;
+use crate::waiting::wait_for;
 
 fn with_notes(count: usize) -> (Dovecot, Proxy, Mailquarry) {
     let dovecot = Dovecot::start("");

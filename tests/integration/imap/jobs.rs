@@ -11,7 +11,7 @@ use crate::layers::sources;
 use crate::program::{Mailquarry, numbered, text};
 use crate::serving::Server;
 use crate::team::Client;
-use crate::uploads::wait_for;
+use crate::waiting::{wait_for, wait_until};
 
 const ADA: &str = "ada@example.com";
 
@@ -112,7 +112,7 @@ fn a_job_asks_for_a_decision_survives_a_restart_and_never_stores_the_password() 
     proxy.spoil("APPEND", &[Some(Fault::Stall(0))]);
     let decision = json!({"password": PASSWORD, "on_privileged": "withhold"});
     max.json("POST", &resume, decision).json();
-    wait_for("the stall", || proxy.has_stalled().then_some(()));
+    wait_until("the stall", || proxy.has_stalled());
     let rival = proxy.remote.run(1, &program, ADA, &["restore", "*"]);
     assert_says(&rival, "another restore to that account is running");
     let first_log = server.log();

@@ -9,7 +9,7 @@ use crate::postgres_server::Postgres;
 use crate::program::{Mailquarry, mbox, numbered};
 use crate::serving::Server;
 use crate::team::{Client, PASSWORD};
-use crate::uploads::wait_for;
+use crate::waiting::wait_for;
 
 const CASE: &str = "/api/v1/cases/Acme";
 

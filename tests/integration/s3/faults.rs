@@ -10,6 +10,7 @@ use super::relay::{Fault, Relay};
 use crate::program::{Mailquarry, accounts, eml, mbox, numbered, text};
 use crate::seaweed::{SECRET_KEY, Seaweed};
 use crate::serving::Server;
+use crate::waiting::wait_until;
 
 fn client_through(relay: &Relay, server: &Seaweed, archive: &str) -> Mailquarry {
     let mut program = client_of(server, &server.url(archive));
@@ -192,7 +193,9 @@ fn lost_replies_and_passing_errors_lose_nothing_and_double_nothing() {
     let program = client_through(&failing, &server, "large");
     program.write("large.eml", &large);
     assert!(program.complaint(1, &import).contains("QuotaExceeded"));
-    assert_eq!((server.unfinished_uploads(), server.keys("large/shards")), (0, Vec::new()));
+    // The program asks for the abort, and does not wait for a slow answer.
+    wait_until("the upload is aborted", || server.unfinished_uploads() == 0);
+    assert_eq!(server.keys("large/shards"), [""; 0]);
 
     // The request that joins the parts is repeated, and by then the store knows no such upload.
     let mut joins = 0;

@@ -7,7 +7,7 @@ use crate::program::{Mailquarry, eml, mbox, numbered};
 use crate::purge::{OLD, SECRET, files_with, import_old_and_new, purge};
 use crate::s3::client_of;
 use crate::seaweed::Seaweed;
-use crate::uploads::wait_for;
+use crate::waiting::wait_until;
 
 const MIB: u64 = 1 << 20;
 
@@ -26,7 +26,7 @@ fn each_searcher_warms_its_own_periods_before_it_is_ready_and_new_ones_later() {
 
     program.write("new.eml", eml("new", "2025-02-02T10:00:00Z", "gas"));
     program.run(&["import", "new.eml"]);
-    wait_for("warming", || (open().iter().sum::<u64>() == segments + 1).then_some(()));
+    wait_until("warming", || open().iter().sum::<u64>() == segments + 1);
 }
 
 fn search_with_a_small_cache(program: &Mailquarry) {
@@ -75,7 +75,7 @@ fn purge_under_a_searcher(program: &Mailquarry, check_copies: impl Fn(bool)) {
 
     assert_eq!(purge(program, &OLD)["removed"], 3);
     // The searcher needs no request for it.
-    wait_for("closing", || (fleet.figure(0, "open_segment_bytes") < before).then_some(()));
+    wait_until("closing", || fleet.figure(0, "open_segment_bytes") < before);
     assert!(total(SECRET) == 0 && total("*") == 3);
     assert_eq!(server_figure(&front, "open_segments"), 0);
     check_copies(false);

@@ -12,7 +12,7 @@ use super::{PATIENT, archive, broad_search, one_process, same, search, server_fi
 use crate::fleet::{Fleet, TOKEN, TOKEN_VARIABLE, agent, comparable, front_command};
 use crate::program::{Mailquarry, text};
 use crate::serving::{FORM, Server, form};
-use crate::uploads::wait_for;
+use crate::waiting::wait_until;
 
 fn is_up(front: &Server, url: &str) -> bool {
     server_figure(front, &format!("searcher_up{{searcher=\"{url}\"}}")) == 1
@@ -60,7 +60,7 @@ fn a_killed_searcher_changes_no_answer_and_without_any_there_is_none() {
             });
         }
         for number in 0..2 {
-            wait_for("load", || (answered.load(Ordering::Relaxed) > 8 + 12 * number).then_some(()));
+            wait_until("load", || answered.load(Ordering::Relaxed) > 8 + 12 * number);
             fleet.kill(number);
         }
     });
@@ -76,7 +76,7 @@ fn a_killed_searcher_changes_no_answer_and_without_any_there_is_none() {
 
     fleet.restart(0);
     same(&alone, &front, &broad_search());
-    wait_for("its return", || is_up(&front, &fleet.urls[0]).then_some(()));
+    wait_until("its return", || is_up(&front, &fleet.urls[0]));
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn a_searcher_answers_nothing_while_it_warms_and_never_leaves_out_a_lost_segment
     // A link to itself is a fault of the storage, which may pass.
     symlink(&segment, &segment).unwrap();
     fleet.relaunch(0);
-    wait_for("a try at warming", || fleet.log(0).contains("Warming failed").then_some(()));
+    wait_until("a try at warming", || fleet.log(0).contains("Warming failed"));
     assert_eq!(fleet.health(0), Some(503));
     assert_unavailable(&front, "still warming");
 
