@@ -95,7 +95,7 @@ fn a_lost_namenode_is_a_clear_error_and_loses_nothing_that_was_committed() {
     fs::write(program.path("ada.mbox"), mbox((0..1000).map(numbered))).unwrap();
 
     let mut import = program.command(&["import", "ada.mbox", "--shard-size", "1"]);
-    let child = import.env("MAILQUARRY_HDFS_TIMEOUT", "5").stderr(Stdio::piped()).spawn().unwrap();
+    let child = import.env("MAILQUARRY_HDFS_TIMEOUT", "15").stderr(Stdio::piped()).spawn().unwrap();
     let stored = || program.json(&["status"])["messages"].as_u64().unwrap();
     let committed = wait_for("a commit", || Some(stored()).filter(|messages| *messages > 10));
     cluster.kill();

@@ -66,16 +66,19 @@ impl Seaweed {
             folder,
         };
         let started = Instant::now();
-        while server.send("PUT", "", b"").is_none() {
+        // Buckets can be made before the part that stores objects is up, and has made room.
+        let mut has_bucket = false;
+        loop {
+            has_bucket = has_bucket || server.send("PUT", "", b"").is_some();
+            if has_bucket && server.send("PUT", "/ready", b"yes").is_some() {
+                return Some(server);
+            }
             if server.process.try_wait().unwrap().is_some() || started.elapsed().as_secs() > 120 {
                 eprintln!("{}", fs::read_to_string(server.folder.path().join("log")).unwrap());
                 return None;
             }
             std::thread::sleep(Duration::from_millis(100));
         }
-        // The first object waits for the server to make room.
-        server.put("ready", b"yes");
-        Some(server)
     }
 
     pub fn url(&self, key: &str) -> String {

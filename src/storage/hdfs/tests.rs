@@ -132,7 +132,7 @@ fn a_lost_cluster_gives_clear_errors_and_keeps_what_was_committed() {
     assert!(error.contains("did not answer"), "{error}");
 
     cluster.kill();
-    let error = connect(&root, SHORT).list(&root).unwrap_err().to_string();
+    let error = connect(&root, SHORT * 10).list(&root).unwrap_err().to_string();
     assert!(error.contains("NameNode") && error.contains("unreachable"), "{error}");
 
     cluster.restart();

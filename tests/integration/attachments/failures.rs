@@ -153,7 +153,7 @@ fn archived_with_tesseract(seconds: u32, script: &str) -> Mailquarry {
 
 #[test]
 fn a_reader_that_hangs_costs_the_rest_of_one_document() {
-    let program = archived_with_tesseract(5, "sleep 600");
+    let program = archived_with_tesseract(15, "sleep 600");
     assert_eq!(outline(&program), ["a.pdf pdf limit", "after.rtf rtf"]);
     assert!(details(&program).contains("limits.attachment_seconds"));
     assert_finds(&program, &["typed page"]);

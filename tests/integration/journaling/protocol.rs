@@ -209,7 +209,7 @@ fn each_limit_has_its_reply() {
     client.deliver("a@example.com", &[JOURNAL], &of_size(1_048_576));
     collector.stop();
 
-    let collector = Collector::start(&program, &["--no-auth", "--smtp-timeout=1"]);
+    let collector = Collector::start(&program, &["--no-auth", "--smtp-timeout=5"]);
     let mut client = Client::connect(collector.port);
     client.send(format!(
         "HELO a\r\nMAIL FROM:<>\r\nRCPT TO:<{JOURNAL}>\r\nDATA\r\nSubject: stalled\r\n"

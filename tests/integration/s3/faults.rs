@@ -103,11 +103,9 @@ fn wrong_settings_are_named_and_a_store_without_conditional_writes_is_refused() 
     });
     for relay in [ignoring, rejecting] {
         for archive in ["new", "archive"] {
-            let mut program = client_through(&relay, &server, archive);
-            program.set("MAILQUARRY_S3_TIMEOUT", "10");
-            assert!(
-                program.complaint(1, &["import", "ada.mbox"]).contains("lacks conditional writes")
-            );
+            let program = client_through(&relay, &server, archive);
+            let error = program.complaint(1, &["import", "ada.mbox"]);
+            assert!(error.contains("lacks conditional writes"), "{error}");
         }
         assert_eq!(client_through(&relay, &server, "archive").count("*", &[]), 1);
         let requests = relay.requests.lock().unwrap();

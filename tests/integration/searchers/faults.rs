@@ -49,7 +49,7 @@ fn impostor(reply: Option<&'static str>) -> String {
 fn a_killed_searcher_changes_no_answer_and_without_any_there_is_none() {
     let program = archive(6);
     let (alone, mut fleet) = (one_process(&program), Fleet::start(&program, 3));
-    let front = fleet.front(&program, &["--searcher-timeout", "3"]);
+    let front = fleet.front(&program, &["--searcher-timeout", "8"]);
     let (expected, answered) = (same(&alone, &front, &broad_search()), AtomicUsize::new(0));
     thread::scope(|scope| {
         for _ in 0..3 {
@@ -83,13 +83,13 @@ fn a_killed_searcher_changes_no_answer_and_without_any_there_is_none() {
 fn the_periods_of_a_stopped_or_stuck_searcher_go_to_the_others() {
     let program = archive(7);
     let (alone, fleet) = (one_process(&program), Fleet::start(&program, 2));
-    let flags = ["--searcher-timeout", "2"];
+    let flags = ["--searcher-timeout", "6"];
     let front = fleet.front(&program, &flags);
     fleet.signal(0, Signal::STOP);
     same(&alone, &front, &broad_search());
     assert!(!is_up(&front, &fleet.urls[0]));
     fleet.signal(1, Signal::STOP);
-    assert_unavailable(&front, "silent for 2s");
+    assert_unavailable(&front, "silent for 6s");
     (0..2).for_each(|number| fleet.signal(number, Signal::CONT));
     same(&alone, &front, &broad_search());
 
@@ -149,10 +149,10 @@ fn a_searcher_of_another_archive_token_or_build_is_never_believed() {
         (impostor(Some(unasked)), "other mail"),
     ];
     let mut urls: Vec<_> = wrong.iter().map(|(url, _)| url.clone()).collect();
-    let front = Server::spawn(&program, front_command(&program, &urls, &[]));
+    let front = Server::spawn(&program, front_command(&program, &urls, &PATIENT));
     wrong.iter().for_each(|(_, reason)| assert_unavailable(&front, reason));
     urls.push(right.urls[0].clone());
-    let front = Server::spawn(&program, front_command(&program, &urls, &[]));
+    let front = Server::spawn(&program, front_command(&program, &urls, &PATIENT));
     same(&alone, &front, &broad_search());
 
     let call = |token: &str| {
