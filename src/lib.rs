@@ -41,5 +41,7 @@ pub mod postgres_server;
 #[cfg(test)]
 #[path = "../tests/integration/seaweed.rs"]
 pub mod seaweed;
+#[cfg(test)]
+mod testing;
 
 pub use cli::run;

@@ -126,17 +126,12 @@ mod tests {
     use std::collections::BTreeMap;
 
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+    use crate::testing::seeded_cases;
 
     proptest! {
-        #![proptest_config(Config {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            cases: 32,
-            ..Config::default()
-        })]
+        #![proptest_config(seeded_cases(32))]
 
         #[test]
         fn it_is_a_sorted_map_whose_copies_stay_as_they_were(steps: Vec<(u8, u8, u8)>) {

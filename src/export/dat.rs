@@ -30,12 +30,10 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::testing::seeded_with;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(8),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(seeded_with(8))]
 
         #[test]
         fn no_value_breaks_its_row(values in prop::collection::vec("[aþ®\u{14}\r\n\u{2028}\u{b}]*", 1..5)) {

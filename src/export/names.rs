@@ -95,6 +95,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::testing::seeded_with;
 
     #[test]
     fn custodians_keep_apart_where_their_names_would_merge() {
@@ -104,10 +105,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(8),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(seeded_with(8))]
 
         #[test]
         fn every_path_stays_inside_and_suits_windows(

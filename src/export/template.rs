@@ -221,6 +221,7 @@ mod tests {
 
     use super::*;
     use crate::schema::DEFAULT_SCHEMA;
+    use crate::testing::seeded_with;
 
     fn parse(text: &str) -> Result<Template, String> {
         Template::parse(text, Format::Loadfile, &Schema::parse(DEFAULT_SCHEMA).unwrap())
@@ -258,10 +259,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(8),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(seeded_with(8))]
 
         #[test]
         fn whatever_is_accepted_can_be_printed(text in "(DATESENT |TO|header\\.|[ =,;\t\n\"%éMDYHSZ:]){0,12}") {

@@ -2,13 +2,13 @@
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::findings::{Allowance, Findings, Job};
 use super::reading::Reading;
 use super::{Extractor, Family, FileType, office, pdf, read, zips};
 use crate::mail::{Attachment, Message};
 use crate::model::{DocumentId, Limits, Ocr};
+use crate::testing::seeded;
 
 fn job(file_type: FileType) -> Job {
     let allowance = Allowance { bytes: 1 << 20, members: 50, may_nest: true };
@@ -31,10 +31,6 @@ fn found_by(job: &Job, reader: impl FnOnce(&mut Findings)) -> Reading {
 
 pub fn found(reader: impl FnOnce(&mut Findings)) -> Reading {
     found_by(&job(FileType::named("unknown")), reader)
-}
-
-pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 /// One of the samples, with some bytes changed and perhaps cut off.

@@ -52,9 +52,9 @@ pub fn keyword(label: &str) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::testing::seeded;
 
     #[test]
     fn names_are_spelled_as_in_the_standard() {
@@ -64,7 +64,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn every_name_comes_back(name in "(?s)(.|[-&,a]){0,12}") {

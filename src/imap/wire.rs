@@ -162,9 +162,9 @@ fn atom(text: &[u8]) -> Option<(Value, usize)> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::testing::seeded;
 
     #[test]
     fn a_literal_past_the_limit_and_a_status_that_looks_like_one_spoil_nothing() {
@@ -176,7 +176,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn a_response_is_read_whole_or_not_at_all(

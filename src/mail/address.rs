@@ -248,7 +248,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::mail::tests::seeded;
+    use crate::testing::seeded;
 
     #[track_caller]
     fn assert_list(header: &str, expected: &[(&str, &str)]) {

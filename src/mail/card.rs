@@ -148,7 +148,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::mail::tests::seeded;
+    use crate::testing::seeded;
 
     proptest! {
         #![proptest_config(seeded())]

@@ -286,7 +286,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::mail::tests::seeded;
+    use crate::testing::seeded;
 
     #[test]
     fn dates_are_read_as_old_and_new_mailers_write_them() {

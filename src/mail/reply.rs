@@ -136,12 +136,12 @@ impl ConversationIndex {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::Response::{Forward, Reply};
     use super::*;
     use crate::mail::parse;
     use crate::model::Limits;
+    use crate::testing::seeded;
 
     #[test]
     fn prefixes_and_tags_are_no_part_of_the_topic() {
@@ -178,11 +178,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn a_reply_has_the_topic_of_what_it_answers(

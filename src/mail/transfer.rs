@@ -157,7 +157,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::mail::tests::seeded;
+    use crate::testing::seeded;
 
     fn intact(content: &str, plain_lines: &str) -> Base64 {
         Base64 { content: content.into(), plain_lines: plain_lines.into(), is_damaged: false }

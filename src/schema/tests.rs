@@ -1,7 +1,7 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::testing::seeded;
 
 fn schema(text: &str) -> Schema {
     Schema::parse(text).unwrap_or_else(|error| panic!("{error}"))
@@ -120,7 +120,7 @@ fn numbers_are_read_exactly_or_not_at_all() {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn keys_sort_as_numbers_do(a: i64, b: i64, fraction in 0..1_000_000u32) {

@@ -114,9 +114,9 @@ fn address(text: &str) -> Option<IpAddr> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+    use crate::testing::seeded_with;
 
     fn client(lines: &[&[u8]]) -> String {
         let network =
@@ -143,7 +143,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), ..Config::with_cases(200) })]
+        #![proptest_config(ProptestConfig { cases: 200, ..seeded_with(7) })]
 
         #[test]
         fn nothing_that_a_client_sends_changes_its_address(sent in prop::collection::vec(prop_oneof![32..127u8, 128..=255u8], 0..40)) {

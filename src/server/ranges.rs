@@ -96,12 +96,10 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::testing::seeded_with;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(8),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(seeded_with(8))]
 
         #[test]
         fn a_range_never_passes_the_end(text in "bytes=[0-9]{0,21}-[0-9, -]{0,21}", length in 0..2000u64) {

@@ -222,9 +222,9 @@ impl<'de> Deserialize<'de> for Location {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+    use crate::testing::seeded;
 
     fn parse(text: &str) -> Location {
         Location::parse(text).unwrap()
@@ -292,11 +292,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Config::default()
-        })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn any_location_survives_being_stored(

@@ -141,9 +141,9 @@ fn decode_mixed(bytes: &[u8]) -> String {
 mod tests {
     use encoding_rs::{KOI8_R, SHIFT_JIS, WINDOWS_1251};
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::testing::seeded;
 
     #[test]
     fn a_byte_order_mark_beats_the_label() {
@@ -259,11 +259,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn a_first_word_in_ascii_survives_any_bytes_after_it(

@@ -308,9 +308,9 @@ impl Rewriter<'_> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+    use crate::testing::seeded_with;
     use crate::text::html_to_text;
 
     const GIF: &[u8] = b"GIF89a\x01\0\x01\0";
@@ -376,7 +376,7 @@ mod tests {
         <!--|-->|<![CDATA[|word |é|&lt;|&amp;|<|>|\"";
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(seeded_with(7))]
 
         #[test]
         fn all_searched_text_is_kept_and_nothing_active(

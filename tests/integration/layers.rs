@@ -18,12 +18,13 @@ fn imports_point_down_the_layers() {
     let page = fs::read_to_string(root.join("docs/architecture.md")).unwrap();
     let (folder_name, import) =
         (Regex::new(r"`(\w+)/`").unwrap(), Regex::new(r"\bcrate::(\w+|\{)").unwrap());
-    // The harnesses for services and the writers of Outlook files are compiled into tests only.
+    // Harnesses, settings and the writers of Outlook files are compiled into tests only.
     let mut rows = HashMap::from([
         ("hadoop", usize::MAX),
         ("outlook_files", usize::MAX),
         ("postgres_server", usize::MAX),
         ("seaweed", usize::MAX),
+        ("testing", usize::MAX),
     ]);
     let table = page
         .lines()

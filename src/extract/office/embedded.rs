@@ -137,8 +137,9 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::extract::tests::{damaged, found, seeded};
+    use crate::extract::tests::{damaged, found};
     use crate::model::ContentHash;
+    use crate::testing::seeded;
 
     const PACKAGE: &[u8] = b"\x01\x05\0\0\x02\0\0\0\x07\0\0\0Package\0\0\0\0\0\0\0\0\x14\0\0\0\x02\0a\0b\0\0\0\x03\0\0\0\0\0\x02\0\0\0hi";
 

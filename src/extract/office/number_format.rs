@@ -190,7 +190,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::extract::tests::seeded;
+    use crate::testing::seeded;
 
     fn shown(code: &str, number: f64) -> Option<String> {
         NumberFormat::parse(code)?.show(number, Some(jiff::civil::date(2017, 3, 14)))

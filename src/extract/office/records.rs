@@ -181,7 +181,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::extract::tests::{damaged, found, seeded};
+    use crate::extract::tests::{damaged, found};
+    use crate::testing::seeded;
 
     fn workbook() -> Vec<u8> {
         let record = |kind: u16, data: &[u8]| {

@@ -66,16 +66,12 @@ fn seam(word: &str, firsts: &FxHashSet<&str>, seconds: &FxHashSet<&str>) -> Opti
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::testing::seeded;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn each_reading_gives_the_other(first in "[a-mßж]{1,9}", second in "[n-zé]{1,9}") {

@@ -3,12 +3,12 @@ use std::io::Cursor;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::RngSeed;
 
 use super::reader::{Item, LogReader};
 use super::record::{FILE_HEADER_BYTES, FORMAT, Hashed, Marker, Parcel, Record, file_header};
 use crate::ingest::Envelope;
 use crate::model::ContentHash;
+use crate::testing::seeded_with;
 
 const MARKER: Marker = *b"\x91marker\xfe";
 
@@ -48,11 +48,7 @@ fn read(file: &[u8], is_open: bool) -> (Vec<Vec<Hashed>>, bool, bool) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(11),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded_with(11))]
 
     #[test]
     fn what_was_written_is_read(appends in appends(), is_open: bool) {

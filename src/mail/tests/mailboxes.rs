@@ -2,8 +2,9 @@ use std::io::{self, Read};
 
 use proptest::prelude::*;
 
-use super::{NOTE, entries, gzip, items, seeded};
+use super::{NOTE, entries, gzip, items};
 use crate::mail::{Entry, MailFile, MailItem, open};
+use crate::testing::seeded_cases;
 
 const SEPARATOR: &str = "From ada@example.com Tue Mar 14 10:00:00 2017\n";
 
@@ -216,7 +217,7 @@ fn line() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, ..seeded() })]
+    #![proptest_config(seeded_cases(96))]
 
     #[test]
     fn a_written_mailbox_splits_into_the_same_messages_at_any_chunk_size(

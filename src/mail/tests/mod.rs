@@ -6,16 +6,10 @@ mod mailboxes;
 mod parts;
 mod wrapped;
 
-use proptest::test_runner::{Config, RngSeed};
-
 use super::{Entry, MailFile, MailItem, Message};
 use crate::model::Limits;
 
 const NOTE: &str = "From: ada@example.com\nSubject: Note\n\nledger\n";
-
-pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
 
 /// Also checks that a glance agrees.
 fn read(raw: impl AsRef<[u8]>) -> Message {

@@ -1,8 +1,9 @@
 use proptest::prelude::*;
 
-use super::{NOTE, read, seeded};
+use super::{NOTE, read};
 use crate::mail::{Message, is_message, parse};
 use crate::model::{Limits, Problem, ProblemKind};
+use crate::testing::seeded_cases;
 
 fn multipart(subtype: &str, parts: &[&str]) -> String {
     let parts: String = parts.iter().map(|part| format!("--{subtype}\n{part}\n")).collect();
@@ -245,7 +246,7 @@ fn varied_message() -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, ..seeded() })]
+    #![proptest_config(seeded_cases(2000))]
 
     #[test]
     fn altered_mail_is_read_and_agrees_with_a_glance(

@@ -5,9 +5,10 @@ use base64::engine::general_purpose::STANDARD;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::{read, seeded};
+use super::read;
 use crate::mail::{open_signed, split_uuencoded};
 use crate::model::{Address, ProblemKind};
+use crate::testing::seeded;
 
 fn report(mark: &str, envelope: &str, original: &str) -> String {
     format!(

@@ -5,8 +5,8 @@ use serde_json::json;
 use super::{TextMessages, read, time};
 use crate::mail::Entry;
 use crate::mail::source::Source;
-use crate::mail::tests::seeded;
 use crate::model::PhoneNumber;
+use crate::testing::seeded;
 
 /// The text of each record, and how many failed.
 fn texts(file: &[u8]) -> (Vec<String>, usize) {

@@ -192,9 +192,9 @@ fn cells(line: &str, separator: u8) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::testing::seeded_with;
 
     fn read(text: &str) -> Result<Vec<String>, String> {
         let zone = &TimeZone::UTC;
@@ -243,7 +243,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(seeded_with(5))]
 
         #[test]
         fn a_rule_reads_back_from_its_description(who in "q[a-zé]{1,8}(, [A-Z][a-z]{1,8}x)?", months in 0..2000u32, days in 0..999u32) {

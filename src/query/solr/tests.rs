@@ -6,9 +6,9 @@ use proptest::sample::select;
 use super::grammar::escape;
 use super::minimum::least_of;
 use super::{Clock, Local, Parameters, SolrParser};
-use crate::query::tests::seeded;
 use crate::query::{ParseOptions, Query, Syntax, print};
 use crate::schema::Schema;
+use crate::testing::seeded_cases;
 
 const FRAGMENTS: &str = concat!(
     r#" ¦ ¦ ¦a¦b¦É¦7¦合¦(¦)¦"¦“¦'¦-¦+¦!¦*¦?¦~¦~1¦~0.5¦^2¦^=¦/¦/*¦*/¦\¦[¦]¦{¦}¦:¦@¦.¦,¦$¦=¦&&¦"#,
@@ -96,7 +96,7 @@ fn edismax_takes_broken_syntax_and_unknown_fields_for_text() {
 }
 
 proptest! {
-    #![proptest_config(seeded(400))]
+    #![proptest_config(seeded_cases(400))]
 
     #[test]
     fn no_text_panics_a_parser(text in soup(), parser in select(&["lucene", "dismax", "edismax"][..])) {

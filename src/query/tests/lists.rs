@@ -1,8 +1,9 @@
 use proptest::prelude::*;
 
-use super::{assert_readings, parsed, refused, seeded};
+use super::{assert_readings, parsed, refused};
 use crate::model::DocumentId;
 use crate::query::{IdSet, List, Parsed, Query, Syntax};
+use crate::testing::seeded_cases;
 
 #[test]
 fn every_syntax_names_lists() {
@@ -46,7 +47,7 @@ fn an_error_can_point_at_a_list() {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded_cases(200))]
 
     #[test]
     fn an_id_set_has_exactly_its_ids(ids: Vec<[u8; 16]>, others: Vec<[u8; 16]>) {

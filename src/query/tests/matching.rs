@@ -1,10 +1,11 @@
 use proptest::prelude::*;
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::{parsed, seeded};
+use super::parsed;
 use crate::query::Syntax::{self, Dtsearch, Lucene};
 use crate::query::{Pattern, Query, Term, TermMatcher};
 use crate::schema::Language::English;
+use crate::testing::seeded_cases;
 
 fn matcher(syntax: Syntax, text: &str) -> TermMatcher {
     let Query::Text(_, Pattern::Word(term)) = parsed(syntax, text).query else {
@@ -71,7 +72,7 @@ fn matches_by_backtracking(pattern: &[char], word: &[char]) -> bool {
 }
 
 proptest! {
-    #![proptest_config(seeded(2000))]
+    #![proptest_config(seeded_cases(2000))]
 
     #[test]
     fn wildcards_agree_with_backtracking(pattern in "[aaжж**?]{1,6}", word in "[aж]{1,7}") {

@@ -10,7 +10,6 @@ mod term_lists;
 use std::sync::LazyLock;
 
 use jiff::tz::TimeZone;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::{ParseOptions, Parsed, QueryError, Syntax, parse};
 use crate::schema::Schema;
@@ -52,8 +51,4 @@ fn assert_readings(syntax: Syntax, cases: &[(&str, &str)]) {
     for (text, reading) in cases {
         assert_eq!(parsed(syntax, text).reading, *reading, "for {text:?}");
     }
-}
-
-pub(super) fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -2,8 +2,9 @@ use jiff::tz::TimeZone;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{parse_in, seeded};
+use super::parse_in;
 use crate::query::{Syntax, read_term_list};
+use crate::testing::seeded_cases;
 
 const WORDS: &str = r#"gas|Résumé|e-mail*|wom?n|"and"|"pric* cap"|合同|"*"|1,250.00|ที่ดิน"#;
 const FILTERS: &str = concat!(
@@ -59,7 +60,7 @@ fn zone() -> TimeZone {
 
 // `parse_in` asserts that each reading parses to the query that it was printed from.
 proptest! {
-    #![proptest_config(seeded(1500))]
+    #![proptest_config(seeded_cases(1500))]
 
     #[test]
     fn the_reading_of_a_valid_query_is_the_same_query(
@@ -70,7 +71,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(10_000))]
+    #![proptest_config(seeded_cases(10_000))]
 
     #[test]
     fn any_text_is_read_or_refused_at_a_place_inside_it(

@@ -118,19 +118,11 @@ impl Position {
 }
 
 #[cfg(test)]
-pub mod tests {
+mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
-
-    pub fn seeded() -> ProptestConfig {
-        ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Default::default()
-        }
-    }
+    use crate::testing::seeded;
 
     proptest! {
         #![proptest_config(seeded())]

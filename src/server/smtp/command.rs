@@ -123,7 +123,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::server::smtp::body::tests::seeded;
+    use crate::testing::seeded;
 
     proptest! {
         #![proptest_config(seeded())]

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::testing::seeded;
 
 fn body(rtf: &str) -> String {
     read_rtf(rtf.as_bytes()).body
@@ -82,7 +82,7 @@ fn a_million_open_groups_are_read() {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn any_tokens_give_text_in_proportion(

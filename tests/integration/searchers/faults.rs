@@ -208,7 +208,7 @@ fn flags_that_cannot_work_are_refused_at_the_start() {
 fn a_list_of_searchers_may_be_empty_or_end_in_a_comma() {
     let (mut program, everything) = (Mailquarry::with_examples(), search(&[("q", "*")]));
     program.set("MAILQUARRY_SEARCHERS", "");
-    let (alone, fleet) = (Server::start(&program, &[]), Fleet::start(&program, 1));
+    let (alone, fleet) = (one_process(&program), Fleet::start(&program, 1));
     let mut command = Server::command(&program, &PATIENT);
     command.env("MAILQUARRY_SEARCHERS", format!("{}, ,", fleet.urls[0])).env(TOKEN_VARIABLE, TOKEN);
     let front = Server::spawn(&program, command);

@@ -7,8 +7,8 @@ use proptest::sample::Index;
 
 use super::super::compressed_rtf;
 use super::*;
-use crate::mail::tests::seeded;
 use crate::outlook_files::{Layout, Obfuscation, Object, Pst as Writer, Value};
+use crate::testing::seeded;
 
 const ITEMS: usize = 6;
 /// The header is followed by nothing of use until here.

@@ -139,9 +139,9 @@ impl fmt::Debug for PostgresUrl {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::testing::seeded_with;
 
     #[test]
     fn tls_is_left_out_only_on_this_computer_or_on_request() {
@@ -163,7 +163,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(seeded_with(5))]
 
         #[test]
         fn a_password_is_taken_whole_or_refused_and_never_shown(marks in "[@:/?#&=, \\[\\]]{0,4}") {
