@@ -103,7 +103,7 @@ struct Shown {
 
 impl Shown {
     fn new(export: Export) -> Self {
-        Self { zone: zone_named(&export.request.tz).unwrap_or(TimeZone::UTC), export }
+        Self { zone: zone_named(&export.request.criteria.tz).unwrap_or(TimeZone::UTC), export }
     }
 
     fn url(&self) -> String {

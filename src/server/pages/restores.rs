@@ -81,7 +81,7 @@ impl Shown {
     }
 
     fn started(&self) -> String {
-        let zone = zone_named(&self.restore.request.tz).unwrap_or(jiff::tz::TimeZone::UTC);
+        let zone = zone_named(&self.restore.request.criteria.tz).unwrap_or(jiff::tz::TimeZone::UTC);
         wording::moment(Some(self.restore.created), &zone)
     }
 

@@ -49,7 +49,7 @@ impl ExportTask<'_> {
             Ok(exports::clear_parts(sql, *id)?)
         })?;
         let version = service.archive.pin(&pin_name(*id), &work.job.owner)?;
-        let mut session = self.session_at(version, true)?;
+        let mut session = service.selecting_session(&work.job, &order.criteria, version)?;
         let parsed = session.parse_optional(Some(&order.asked.query))?;
         let named =
             |name: &String| Query::Value(ValueField::Custodian, Term::Exact(fold_value(name)));
@@ -85,13 +85,13 @@ impl ExportTask<'_> {
         let archived = session.view.catalog.batches.values().map(|version| version.0);
         let provenance = Provenance {
             query: (!is_for_others).then_some(parsed.reading),
-            dedupe: order.dedupe,
-            tz: order.tz.clone(),
+            dedupe: order.criteria.dedupe,
+            tz: order.criteria.tz.clone(),
             as_of: archived
-                .filter(|it| order.as_of.is_none_or(|last| *it <= last))
+                .filter(|it| order.criteria.as_of.is_none_or(|last| *it <= last))
                 .max()
                 .unwrap_or(0),
-            since: order.since,
+            since: order.criteria.since,
             selected: frozen.messages,
             pending: session.stamp.pending,
             warnings: shared,

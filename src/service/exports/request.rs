@@ -1,7 +1,5 @@
 //! What is asked for, and who may ask.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
@@ -9,12 +7,11 @@ use utoipa::ToSchema;
 use super::task::Step;
 use super::{Export, bates};
 use crate::export::{Bates, Folder, Format, Resolution, Template};
-use crate::query::Syntax;
 use crate::review::jobs::{JobKind, JobState, NewJob};
 use crate::review::{Key, Role, audit, productions};
-use crate::search::Scope;
 use crate::service::criteria::{SEARCH_DEFAULTS, Session};
-use crate::service::{Caller, Criteria, Service, ServiceError, checked_name};
+use crate::service::jobs::SettledCriteria;
+use crate::service::{Criteria, Service, ServiceError, checked_name};
 use crate::storage::Location;
 
 const USUAL_PART_BYTES: u64 = 1 << 30;
@@ -50,32 +47,14 @@ pub struct ExportRequest {
 pub struct Order {
     #[serde(flatten)]
     pub asked: ExportRequest,
-    pub syntax: Syntax,
-    pub scope: Scope,
-    pub dedupe: bool,
-    pub tz: String,
-    pub as_of: Option<u64>,
-    pub since: Option<u64>,
-    pub timeout_seconds: Option<f64>,
+    #[serde(flatten)]
+    #[schema(inline)]
+    pub criteria: SettledCriteria,
     /// The ids of the tags in `withhold`, which a renaming does not change.
     pub tags: Vec<Key>,
 }
 
 impl Order {
-    pub(super) fn criteria(&self, caller: Caller, case: Option<Key>) -> Criteria {
-        Criteria {
-            case: case.map(|case| case.to_string()),
-            syntax: Some(self.syntax),
-            scope: Some(self.scope),
-            dedupe: self.dedupe,
-            tz: Some(self.tz.clone()),
-            as_of: self.as_of,
-            since: self.since,
-            time_limit: self.timeout_seconds.map(Duration::from_secs_f64),
-            ..Criteria::new(caller)
-        }
-    }
-
     pub(super) fn part_bytes(&self) -> u64 {
         self.asked.part_bytes.unwrap_or(USUAL_PART_BYTES)
     }
@@ -211,17 +190,7 @@ impl Service {
         let mut tags = tags.collect::<Result<Vec<Key>, ServiceError>>()?;
         tags.sort_unstable();
         tags.dedup();
-        let order = Order {
-            syntax: session.stamp.syntax,
-            scope: session.stamp.scope,
-            dedupe: criteria.dedupe,
-            tz: session.stamp.tz.clone(),
-            as_of: criteria.as_of,
-            since: criteria.since,
-            timeout_seconds: criteria.time_limit.map(|limit| limit.as_secs_f64()),
-            tags,
-            asked,
-        };
+        let order = Order { criteria: SettledCriteria::new(criteria, &session), tags, asked };
         Ok((session, order))
     }
 

@@ -1,23 +1,18 @@
 //! What all tasks of an export start from.
 
-use std::time::Duration;
-
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::request::Order;
 use crate::export::{Bates, ExportError, Folder, Item, Part, Settings};
-use crate::model::Version;
 use crate::review::exports::{self, PartData};
 use crate::review::jobs::{Job, NewTask, Task};
-use crate::review::{DatabaseError, Key, Role, productions};
-use crate::service::criteria::{SEARCH_DEFAULTS, Session};
+use crate::review::{DatabaseError, Key, productions};
+use crate::service::criteria::Session;
 use crate::service::jobs::{TaskEnd, TaskError, Work};
 use crate::service::{Service, ServiceError};
 
-/// The limit on queries is for the user's own, and not for finding threads or tagged documents.
-const AMPLE_TIME: Duration = Duration::from_secs(24 * 3600);
 pub const ALL_PARTS: (u64, u64) = (0, u64::MAX);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,24 +95,6 @@ impl Service {
 }
 
 impl<'a> ExportTask<'a> {
-    /// With the owner's rights as they are now.
-    pub fn session_at(
-        &self,
-        version: Version,
-        is_own_query: bool,
-    ) -> Result<Session<'a>, ServiceError> {
-        let (service, job) = (self.service, &self.work.job);
-        let mut criteria = self.order.criteria(service.caller_of(job.account)?, job.case_id);
-        if !is_own_query {
-            criteria.time_limit = Some(AMPLE_TIME);
-        }
-        match job.case_id {
-            Some(_) => criteria.caller.require(Role::Manager)?,
-            None => criteria.caller.require_whole_archive()?,
-        }
-        service.session(&criteria, SEARCH_DEFAULTS, Some(version))
-    }
-
     /// For the steps that follow the freezing.
     pub fn session(&self) -> Result<Session<'a>, ServiceError> {
         let give_up = |why: &str| {
@@ -130,19 +107,16 @@ impl<'a> ExportTask<'a> {
         let pin = catalog.pins.get(&pin_name(self.id));
         let pin =
             pin.ok_or_else(|| give_up("its pin has been released, so its mail may be gone"))?;
-        let mut session = self.session_at(pin.version, false)?;
-        // The list stands, whatever the case's dates have become, and so does every tag.
-        session.view.case = None;
-        Ok(session)
+        self.service.working_session(&self.work.job, &self.order.criteria, pin.version)
     }
 
     pub fn settings(&self, session: &Session) -> Result<Settings, ServiceError> {
         let production = self.service.review()?.read(|sql| productions::of_job(sql, self.id))?;
         Ok(Settings {
             format: self.order.asked.format,
-            scope: self.order.scope,
+            scope: self.order.criteria.scope,
             zone: session.zone.clone(),
-            zone_name: self.order.tz.clone(),
+            zone_name: self.order.criteria.tz.clone(),
             template: self.order.asked.parse_template(session)?,
             bates: production.map(|it| Bates {
                 prefix: it.prefix,

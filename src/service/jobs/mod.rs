@@ -4,10 +4,12 @@ mod control;
 mod kinds;
 mod presence;
 mod reporting;
+mod searching;
 mod work;
 mod worker;
 
 pub use control::NoticePage;
 pub(super) use reporting::Reporter;
+pub use searching::SettledCriteria;
 pub use work::{TaskEnd, TaskError, Work};
 pub use worker::Workers;

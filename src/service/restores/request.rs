@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,11 +10,10 @@ use utoipa::ToSchema;
 use super::{Destination, Destinations, OnPrivileged, Restore};
 use crate::export::Layout;
 use crate::imap::{Account, Endpoint, Login, Proof};
-use crate::query::Syntax;
 use crate::review::jobs::{Job, JobKind, JobState, NewJob, NewTask};
 use crate::review::{Key, Role, audit};
-use crate::search::Scope;
 use crate::service::criteria::{SEARCH_DEFAULTS, Session};
+use crate::service::jobs::SettledCriteria;
 use crate::service::{Caller, Criteria, Service, ServiceError};
 
 const MOST_AT_ONCE: usize = 4;
@@ -39,13 +37,9 @@ pub struct RestoreRequest {
 pub struct Order {
     #[serde(flatten)]
     pub asked: RestoreRequest,
-    pub syntax: Syntax,
-    pub scope: Scope,
-    pub dedupe: bool,
-    pub tz: String,
-    pub as_of: Option<u64>,
-    pub since: Option<u64>,
-    pub timeout_seconds: Option<f64>,
+    #[serde(flatten)]
+    #[schema(inline)]
+    pub criteria: SettledCriteria,
     /// The ids of the tags in `withhold`, which a renaming does not change.
     pub tags: Vec<Key>,
 }
@@ -53,17 +47,6 @@ pub struct Order {
 impl RestoreRequest {
     pub fn account(&self) -> Account {
         Account { server: self.server.clone(), user: self.user.clone() }
-    }
-}
-
-impl Order {
-    pub(super) fn criteria(&self, caller: Caller, case: Option<Key>) -> Criteria {
-        let mut criteria = Criteria::new(caller);
-        (criteria.case, criteria.tz) = (case.map(|it| it.to_string()), Some(self.tz.clone()));
-        (criteria.syntax, criteria.scope) = (Some(self.syntax), Some(self.scope));
-        (criteria.dedupe, criteria.as_of, criteria.since) = (self.dedupe, self.as_of, self.since);
-        criteria.time_limit = self.timeout_seconds.map(Duration::from_secs_f64);
-        criteria
     }
 }
 
@@ -162,13 +145,7 @@ impl Service {
         let tags = asked.withhold.iter().map(|name| Ok(session.find_tag(name)?.id));
         let order = Order {
             tags: tags.collect::<Result<_, ServiceError>>()?,
-            syntax: session.stamp.syntax,
-            scope: session.stamp.scope,
-            dedupe: criteria.dedupe,
-            tz: session.stamp.tz.clone(),
-            as_of: criteria.as_of,
-            since: criteria.since,
-            timeout_seconds: criteria.time_limit.map(|limit| limit.as_secs_f64()),
+            criteria: SettledCriteria::new(criteria, &session),
             asked,
         };
         Ok((session, order))

@@ -15,14 +15,12 @@ use crate::imap::{ImapError, Login};
 use crate::model::{Notice, Progress, Version, counted};
 use crate::review::jobs::{self, Job, JobKind, TaskState};
 use crate::review::{Key, Role, audit, restored};
-use crate::service::criteria::{SEARCH_DEFAULTS, Session};
+use crate::service::criteria::Session;
 use crate::service::jobs::{Reporter, TaskEnd, TaskError, Work};
 use crate::service::{Service, ServiceError};
 
 /// Review goes on meanwhile, so the tags and the owner's rights are read again this often.
 const ROUND: Duration = Duration::from_secs(10);
-/// The limit on queries is for the user's own, and not for finding tagged documents.
-const AMPLE_TIME: Duration = Duration::from_secs(24 * 3600);
 const MOST_LOST_IN_A_ROW: u32 = 5;
 const LOST_FLAGS: &str = "The server does not keep every flag or keyword that the mail had.";
 
@@ -100,22 +98,8 @@ impl Service {
 }
 
 impl<'a> RestoreTask<'a> {
-    /// With the owner's rights as they are now.
-    fn session(&self, version: Version, is_own_query: bool) -> Result<Session<'a>, ServiceError> {
-        let (service, job) = (self.service, &self.work.job);
-        let mut criteria = self.order.criteria(service.caller_of(job.account)?, job.case_id);
-        criteria.caller.require(Role::Manager)?;
-        if job.case_id.is_none() {
-            criteria.caller.require_whole_archive()?;
-        }
-        if is_own_query {
-            return service.session(&criteria, SEARCH_DEFAULTS, Some(version));
-        }
-        criteria.time_limit = Some(AMPLE_TIME);
-        let mut session = service.session(&criteria, SEARCH_DEFAULTS, Some(version))?;
-        // A tag counts whatever the case's dates have become.
-        session.view.case = None;
-        Ok(session)
+    fn session(&self, version: Version) -> Result<Session<'a>, ServiceError> {
+        self.service.working_session(&self.work.job, &self.order.criteria, version)
     }
 
     fn run(&mut self, login: &Login, pin: &str) -> Result<TaskEnd, TaskError> {
@@ -136,7 +120,7 @@ impl<'a> RestoreTask<'a> {
         for part in list.parts() {
             let mut items = part?.into_iter().peekable();
             while items.peek().is_some() {
-                let session = self.session(version, false)?;
+                let session = self.session(version)?;
                 let tags = Tags::read(&session, &order.tags, self.decision)?;
                 let families = session.view.families();
                 let withheld = Sieve::new(&session.view, &families, &tags.withheld)?;
@@ -166,7 +150,8 @@ impl<'a> RestoreTask<'a> {
 
     fn select(&mut self, version: Version) -> Result<FrozenList, TaskError> {
         let (work, asked) = (self.work, &self.order.asked);
-        let mut session = self.session(version, true)?;
+        let mut session =
+            self.service.selecting_session(&work.job, &self.order.criteria, version)?;
         let parsed = session.parse(&asked.query)?;
         let selection = session.selection(parsed.query);
         let go_on = || work.check().map_err(|_| ExportError::Halted);
@@ -188,7 +173,7 @@ impl<'a> RestoreTask<'a> {
 
     /// Forgetting the tag is the easiest way to give privileged mail away.
     fn question(&self, version: Version, list: &FrozenList) -> Result<Option<TaskEnd>, TaskError> {
-        let session = self.session(version, false)?;
+        let session = self.session(version)?;
         let tags = Tags::read(&session, &self.order.tags, self.decision)?;
         if tags.undecided.is_empty() {
             return Ok(None);
