@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Pending, SegmentFile};
 use crate::model::{FileId, Version};
 use crate::schema::{Schema, SchemaError};
+use crate::text::fold_value;
 
 /// All segments built under one schema, and the mail that they still lack.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -93,6 +94,22 @@ impl Renames {
             changes.extend(old.iter().map(|old| (old.as_str(), new.as_str())));
         }
         changes
+    }
+
+    /// The further names that mail of the `known` custodians gets on the way to `after`.
+    pub fn names_gained<'a>(
+        &self,
+        after: &Self,
+        known: impl IntoIterator<Item = &'a String>,
+    ) -> Vec<String> {
+        let mut folded: HashSet<String> = known.into_iter().map(|name| fold_value(name)).collect();
+        let mut gained = Vec::new();
+        for (old, new) in self.changes_to(after) {
+            if folded.contains(&fold_value(old)) && folded.insert(fold_value(new)) {
+                gained.push(new.to_owned());
+            }
+        }
+        gained
     }
 
     /// The names under which mail was imported that now belongs to this custodian.

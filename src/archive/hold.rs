@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use super::Renames;
 use crate::model::FileId;
-use crate::text::fold_value;
 
 /// Mail that no purge may remove, whenever it arrives. A condition that is empty admits all mail.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,15 +39,7 @@ impl Hold {
     /// Follows a change of the live renames. No name is ever dropped, since mail may still arrive
     /// under it.
     pub fn follow(&mut self, before: &Renames, after: &Renames) {
-        for (known, other) in before.changes_to(after) {
-            self.extend(known, other);
-        }
-    }
-
-    fn extend(&mut self, known: &str, other: &str) {
-        let has = |name: &str| self.names().any(|it| fold_value(it) == fold_value(name));
-        if has(known) && !has(other) {
-            self.other_names.insert(other.to_owned());
-        }
+        let gained = before.names_gained(after, self.names());
+        self.other_names.extend(gained);
     }
 }

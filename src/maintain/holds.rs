@@ -24,9 +24,7 @@ impl Coverage {
     pub fn of(hold: &Hold, generation: &Generation) -> Self {
         let mut frame = vec![Query::All];
         if !hold.custodians.is_empty() {
-            let is =
-                |name: &String| Query::Value(ValueField::Custodian, Term::Exact(fold_value(name)));
-            frame.push(Query::Or(hold.names().map(is).collect()));
+            frame.push(Query::of_custodians(hold.names()));
         }
         if hold.from.or(hold.before).is_some() {
             let [from, before] = [hold.from, hold.before].map(|it| it.map(Timestamp::as_second));

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{IdSet, List};
 use crate::model::ProblemKind;
 use crate::schema::{Decimal, FieldName};
+use crate::text::fold_value;
 
 /// A set of documents.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -62,6 +63,13 @@ pub enum Query {
 }
 
 impl Query {
+    /// The mail of any of these custodians, whose names need not be folded.
+    pub fn of_custodians<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
+        let named =
+            |name: &String| Self::Value(ValueField::Custodian, Term::Exact(fold_value(name)));
+        Self::Or(names.into_iter().map(named).collect())
+    }
+
     /// Whether sent time has a say in what matches.
     pub fn has_dates(&self) -> bool {
         match self {

@@ -8,7 +8,7 @@ use super::caller::KnownCases;
 use super::criteria::zone_named;
 use super::{Caller, Criteria, Service, ServiceError};
 use crate::archive::Generation;
-use crate::query::{self, Flag, ParseOptions, Query, Syntax, Term, ValueField};
+use crate::query::{self, Flag, ParseOptions, Query, Syntax, Term};
 use crate::review::{Case, DatabaseError, Key, Role, Sql, cases};
 use crate::search::Boundary;
 use crate::text::fold_value;
@@ -119,14 +119,8 @@ fn is_open_to(case: &Case, caller: &Caller) -> bool {
 /// The scope's custodians, and the names that they have been given since. An old name stays, as
 /// more of the same person's mail may be imported under it.
 pub(super) fn scope_custodians(case: &Case, generation: &Generation) -> Vec<String> {
-    let mut names = case.scope.custodians.clone();
-    for (old, new) in case.renames_seen.changes_to(&generation.renames) {
-        let has = |name: &str| names.iter().any(|it| fold_value(it) == fold_value(name));
-        if has(old) && !has(new) {
-            names.push(new.to_owned());
-        }
-    }
-    names
+    let named = &case.scope.custodians;
+    [named.clone(), case.renames_seen.names_gained(&generation.renames, named)].concat()
 }
 
 /// What the custodians, the dates and the query of a case each allow.
@@ -135,10 +129,9 @@ pub(super) fn scope_parts(
     generation: &Generation,
 ) -> Result<[Query; 3], ServiceError> {
     let (scope, zone) = (&case.scope, &zone_named(&case.tz)?);
-    let named = |name: &String| Query::Value(ValueField::Custodian, Term::Exact(fold_value(name)));
     let custodians = match scope.custodians.is_empty() {
         true => Query::All,
-        false => Query::Or(scope_custodians(case, generation).iter().map(named).collect()),
+        false => Query::of_custodians(&scope_custodians(case, generation)),
     };
     let seconds = |day: Option<Date>| {
         let seconds = day.map(|day| query::read_seconds(&day.to_string(), zone)).transpose();

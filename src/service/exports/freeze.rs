@@ -8,7 +8,7 @@ use serde_json::json;
 use super::task::{ALL_PARTS, ExportTask, Step, pin_name};
 use crate::export::{self, Format, Frozen, Part, Provenance};
 use crate::model::counted;
-use crate::query::{Query, Term, ValueField};
+use crate::query::Query;
 use crate::review::exports::{self, PartData};
 use crate::review::jobs::NewTask;
 use crate::search::{self, Selection};
@@ -51,11 +51,9 @@ impl ExportTask<'_> {
         let version = service.archive.pin(&pin_name(*id), &work.job.owner)?;
         let mut session = service.selecting_session(&work.job, &order.criteria, version)?;
         let parsed = session.parse_optional(Some(&order.asked.query))?;
-        let named =
-            |name: &String| Query::Value(ValueField::Custodian, Term::Exact(fold_value(name)));
         let selection = session.selection(match &order.asked.custodians[..] {
             [] => parsed.query,
-            names => Query::And(vec![parsed.query, Query::Or(names.iter().map(named).collect())]),
+            names => Query::And(vec![parsed.query, Query::of_custodians(names)]),
         });
 
         let mut found = HashSet::new();
