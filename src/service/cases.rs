@@ -123,17 +123,17 @@ impl CaseChange {
         if self.query.is_none() && self.syntax.is_none() {
             scope_parts(&case, generation)?;
         }
-        let refusal = |name, reason: String| ServiceError::Parameter { name, reason };
         let text = |given: &Option<String>, kept: &str| {
             given.as_deref().unwrap_or(kept).trim().replace("\r\n", "\n")
         };
         let description = text(&self.description, &case.description);
         if description.chars().count() > LONGEST_DESCRIPTION {
             let reason = format!("a description has at most {LONGEST_DESCRIPTION} characters");
-            return Err(refusal("description", reason));
+            return Err(ServiceError::parameter("description", reason));
         }
         let tz = text(&self.tz, &case.tz);
-        let zone = zone_named(&tz).map_err(|error| refusal("tz", error.to_string()))?;
+        let zone =
+            zone_named(&tz).map_err(|error| ServiceError::parameter("tz", error.to_string()))?;
         let custodians = self.custodians.clone();
         let scope = CaseScope {
             custodians: distinct(custodians.unwrap_or_else(|| scope_custodians(&case, generation))),
@@ -144,7 +144,10 @@ impl CaseChange {
             syntax: self.syntax.map_or(case.scope.syntax, |syntax| syntax.to_string()),
         };
         if let Some((from, to)) = scope.from.zip(scope.to).filter(|(from, to)| from > to) {
-            return Err(refusal("to", format!("the last day, {to}, is before the first, {from}")));
+            return Err(ServiceError::parameter(
+                "to",
+                format!("the last day, {to}, is before the first, {from}"),
+            ));
         }
         let case = Case {
             name: checked_name("case", self.name.as_deref().unwrap_or(&case.name))?,

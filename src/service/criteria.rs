@@ -182,7 +182,7 @@ impl Service {
 impl Session<'_> {
     pub fn case(&self) -> Result<&Case, ServiceError> {
         let reason = "this belongs to a case; name one";
-        self.case.as_ref().ok_or(ServiceError::Parameter { name: "case", reason: reason.into() })
+        self.case.as_ref().ok_or_else(|| ServiceError::parameter("case", reason))
     }
 
     pub fn parse(&self, text: &str) -> Result<Parsed, ServiceError> {

@@ -65,6 +65,12 @@ pub enum ServiceError {
     Extract(#[from] ExtractError),
 }
 
+impl ServiceError {
+    pub fn parameter(name: &'static str, reason: impl Into<String>) -> Self {
+        Self::Parameter { name, reason: reason.into() }
+    }
+}
+
 impl From<SearchError> for ServiceError {
     fn from(error: SearchError) -> Self {
         match error {

@@ -145,8 +145,6 @@ impl Service {
         caller: &Caller,
         new: &NewHold,
     ) -> Result<(Hold, Vec<String>), ServiceError> {
-        let fault =
-            |name, reason: &str| ServiceError::Parameter { name, reason: reason.to_owned() };
         let (name, zone) = (checked_name("hold", &new.name)?, zone_named(&new.tz)?);
         let mut seen = BTreeSet::new();
         let custodians = new.custodians.iter().map(|name| name.trim().to_owned());
@@ -158,16 +156,16 @@ impl Service {
             let reason = format!(
                 "a hold names up to {MOST_CUSTODIANS} custodians of up to {LONGEST_CUSTODIAN} bytes"
             );
-            return Err(fault("custodians", &reason));
+            return Err(ServiceError::parameter("custodians", reason));
         }
         let span = |name, text: &str| {
             let span = (!text.trim().is_empty()).then(|| query::read_seconds(text, &zone));
-            span.transpose().map_err(|reason| fault(name, &reason))
+            span.transpose().map_err(|reason| ServiceError::parameter(name, reason))
         };
         let from = span("from", &new.from)?.and_then(|it| Timestamp::from_second(it.start).ok());
         let before = span("to", &new.to)?.and_then(|it| Timestamp::from_second(it.end).ok());
         if from.zip(before).is_some_and(|(from, before)| before <= from) {
-            return Err(fault("to", "the last day lies before the first"));
+            return Err(ServiceError::parameter("to", "the last day lies before the first"));
         }
         let (mut stored, mut warnings) = (None, Vec::new());
         if !new.query.trim().is_empty() {
@@ -176,7 +174,7 @@ impl Service {
             let parsed = query::parse(&new.query, &options)
                 .map_err(|error| ServiceError::Query { text: new.query.clone(), error })?;
             if parsed.query.has_lists() {
-                return Err(fault(
+                return Err(ServiceError::parameter(
                     "query",
                     "a hold's query cannot use tags, notes or other lists, which reviewers change and a purge cannot see",
                 ));

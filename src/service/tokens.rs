@@ -44,12 +44,13 @@ impl Service {
     ) -> Result<NewToken, ServiceError> {
         caller.require_unbound()?;
         let name = checked_name("token", &request.name)?;
-        let refusal = |name, reason: &str| ServiceError::Parameter { name, reason: reason.into() };
         if request.days == Some(0) {
-            return Err(refusal("days", "a token lasts at least one day"));
+            return Err(ServiceError::parameter("days", "a token lasts at least one day"));
         }
         let owner = request.account.clone().or(caller.account().map(String::from));
-        let owner = owner.ok_or_else(|| refusal("account", "name the account that it acts for"))?;
+        let owner = owner.ok_or_else(|| {
+            ServiceError::parameter("account", "name the account that it acts for")
+        })?;
         self.review()?.write(|sql| {
             let account = account_named(sql, &owner);
             if !account.as_ref().is_ok_and(|it| Some(it.id) == caller.account()) {

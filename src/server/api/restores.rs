@@ -73,17 +73,18 @@ pub struct ResumeRestoreParameters {
     pub on_privileged: Option<OnPrivileged>,
 }
 
-fn refusal(name: &'static str, reason: impl Into<String>) -> ServiceError {
-    ServiceError::Parameter { name, reason: reason.into() }
-}
-
 fn proof(uri: &Uri, password: Option<String>, is_token: bool) -> Result<Proof, ServiceError> {
     let in_url = form_pairs(uri.query().unwrap_or_default().as_bytes()).unwrap_or_default();
     if in_url.iter().any(|(name, _)| name == "password") {
-        return Err(refusal("password", "send the password in the body, since proxies log URLs"));
+        return Err(ServiceError::parameter(
+            "password",
+            "send the password in the body, since proxies log URLs",
+        ));
     }
     let secret = password.filter(|it| !it.is_empty());
-    let secret = secret.ok_or_else(|| refusal("password", "give the mailbox's password"))?.into();
+    let secret = secret
+        .ok_or_else(|| ServiceError::parameter("password", "give the mailbox's password"))?
+        .into();
     Ok(if is_token { Proof::Token(secret, None) } else { Proof::Password(secret) })
 }
 
@@ -107,9 +108,10 @@ impl RestoreParameters {
         let created = visit.run(criteria, move |service, criteria| {
             service.check_may_restore(&criteria)?;
             let server = Endpoint::try_from(self.server.unwrap_or_default());
-            let server = server.map_err(|reason| refusal("server", reason))?;
+            let server = server.map_err(|reason| ServiceError::parameter("server", reason))?;
             let account = Account::new(server, &self.user.unwrap_or_default());
-            let Account { server, user } = account.map_err(|reason| refusal("user", reason))?;
+            let Account { server, user } =
+                account.map_err(|reason| ServiceError::parameter("user", reason))?;
             let request = RestoreRequest {
                 query: self.q.unwrap_or_default(),
                 layout: Layout { into: self.into, by_custodian: self.by_custodian },

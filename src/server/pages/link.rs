@@ -51,6 +51,11 @@ impl SearchLink {
         )
     }
 
+    /// A word has only letters and digits, and in quotes it is never an operator.
+    pub fn to_word(&self, word: &str) -> String {
+        self.to_query(&format!("\"{word}\""))
+    }
+
     pub fn to_first_page(&self) -> String {
         self.to_query(&self.place.q)
     }

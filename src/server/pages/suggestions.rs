@@ -52,11 +52,6 @@ pub async fn page(
 }
 
 impl SuggestionsPage {
-    /// A word has only letters and digits, and in quotes it is never an operator.
-    fn to_word(&self, word: &str) -> String {
-        self.link.to_query(&format!("\"{word}\""))
-    }
-
     fn to_csv(&self, by: &str) -> String {
         let own =
             [("q", &*self.link.place.q), ("by", by), ("order", "distinctive"), ("format", "csv")];

@@ -50,9 +50,4 @@ impl WordsPage {
     fn is_bare(term: &Expansion) -> bool {
         ["subject", "body"].iter().all(|field| term.fields.iter().any(|it| it == field))
     }
-
-    /// A word has only letters and digits, and in quotes it is never an operator.
-    fn to_word(&self, word: &str) -> String {
-        self.link.to_query(&format!("\"{word}\""))
-    }
 }

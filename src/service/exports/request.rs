@@ -76,15 +76,14 @@ impl Order {
     }
 }
 
-fn refusal(name: &'static str, reason: impl Into<String>) -> ServiceError {
-    ServiceError::Parameter { name, reason: reason.into() }
-}
-
 impl ExportRequest {
     /// No option is ever ignored.
     fn check(&self) -> Result<(), ServiceError> {
         if self.query.trim().is_empty() && self.custodians.is_empty() {
-            return Err(refusal("q", "choose custodians or give a search; `*` is all mail"));
+            return Err(ServiceError::parameter(
+                "q",
+                "choose custodians or give a search; `*` is all mail",
+            ));
         }
         let numbering = [
             ("bates_prefix", self.bates_prefix.is_some()),
@@ -93,33 +92,42 @@ impl ExportRequest {
         ];
         if let Some((name, _)) = numbering.iter().find(|it| it.1 && self.format != Format::Loadfile)
         {
-            return Err(refusal(name, "only the format loadfile has Bates numbers"));
+            return Err(ServiceError::parameter(
+                name,
+                "only the format loadfile has Bates numbers",
+            ));
         }
         if self.template.is_some() && !self.format.has_rows() {
-            return Err(refusal("template", "only the formats csv and loadfile have a template"));
+            return Err(ServiceError::parameter(
+                "template",
+                "only the formats csv and loadfile have a template",
+            ));
         }
         if self.produce_attachments && !self.format.has_rows() {
             let reason = "in this format an attachment cannot go out without its message";
-            return Err(refusal("produce_attachments", reason));
+            return Err(ServiceError::parameter("produce_attachments", reason));
         }
         if self.withhold.is_empty() && (self.produce_attachments || self.on_conflict.is_some()) {
-            return Err(refusal("withhold", "name the tag whose documents are withheld"));
+            return Err(ServiceError::parameter(
+                "withhold",
+                "name the tag whose documents are withheld",
+            ));
         }
         if self.part_bytes == Some(0) {
-            return Err(refusal("part_bytes", "a part cannot be empty"));
+            return Err(ServiceError::parameter("part_bytes", "a part cannot be empty"));
         }
         if self.bates_digits.is_some_and(|it| !(1..=Bates::MOST_DIGITS).contains(&it)) {
             let reason = format!("a Bates number has 1 to {} digits", Bates::MOST_DIGITS);
-            return Err(refusal("bates_digits", reason));
+            return Err(ServiceError::parameter("bates_digits", reason));
         }
         let prefix = self.bates_prefix.as_deref().map(Bates::check_prefix).transpose();
-        prefix.map(drop).map_err(|reason| refusal("bates_prefix", reason))
+        prefix.map(drop).map_err(|reason| ServiceError::parameter("bates_prefix", reason))
     }
 
     pub(super) fn parse_template(&self, session: &Session) -> Result<Template, ServiceError> {
         let text = self.template.as_deref().unwrap_or(Template::usual(self.format));
         Template::parse(text, self.format, session.view.schema())
-            .map_err(|it| refusal("template", it))
+            .map_err(|it| ServiceError::parameter("template", it))
     }
 }
 
@@ -228,7 +236,7 @@ impl Service {
 
     fn check_destination(&self, out: &Location) -> Result<(), ServiceError> {
         if out.moved(self.archive.root(), out).is_some() {
-            return Err(refusal(
+            return Err(ServiceError::parameter(
                 "out",
                 format!("{out} lies in the archive; name a folder outside it"),
             ));
