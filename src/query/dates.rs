@@ -8,8 +8,8 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{Timestamp, ToSpan};
 use regex::{Captures, Regex};
 
+use super::characters::{is_dash, is_number};
 use super::error::{Fault, Span, cite};
-use super::lexer::{is_dash, is_number};
 
 const MONTHS: [&str; 12] = [
     "january",

@@ -1,9 +1,10 @@
 //! A query's structure before fields give its terms a meaning, and what both grammars use to
 //! build it.
 
+use super::characters::is_dash;
 use super::error::{Fault, Span, cite};
 use super::fields::Field;
-use super::lexer::{Kind, Nearness, Token, is_dash};
+use super::token::{Kind, Nearness, Token};
 use crate::model::Limits;
 
 /// Whatever the limit is set to, recursion over a deeper tree could overflow a thread's stack.

@@ -12,7 +12,7 @@ use super::Syntax;
 use super::error::{Fault, Warnings, cite};
 use super::expression::{Cursor, Expression, Leaf, Shape};
 use super::fields::Field;
-use super::lexer::{Kind, Token};
+use super::token::{Kind, Token};
 use super::tree::TextField;
 
 pub fn parse<'a>(

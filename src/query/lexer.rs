@@ -5,93 +5,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::characters::{is_close, is_dash, is_number, is_open, is_quote, is_space};
 use super::error::{Fault, Span, cite};
 use super::fields::{Field, unknown_field};
+use super::token::{Kind, Nearness, Token};
 use super::tree::TextField;
 use super::{ParseOptions, Syntax};
 use crate::model::PhoneNumber;
 use crate::schema::Schema;
-use crate::text::is_reordering;
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Kind<'a> {
-    Open,
-    Close,
-    And,
-    Or,
-    /// `NOT`, `-`, or Lucene's `!`.
-    Not,
-    /// Lucene's `+`.
-    Required,
-    Near(Nearness),
-    FirstWord,
-    LastWord,
-    Field(Field),
-    Word,
-    Quoted,
-    /// Lucene's `/…/`.
-    Regex,
-    Range(Bound<&'a str>, Bound<&'a str>),
-    /// Lucene's `~`, with its number.
-    Tilde(Option<u32>),
-    Boost(f32),
-    /// Lucene's `*:*`.
-    Everything,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Nearness {
-    pub distance: u32,
-    pub ordered: bool,
-}
-
-#[derive(Debug, Clone)]
-pub struct Token<'a> {
-    pub kind: Kind<'a>,
-    /// As typed, without the quotes or slashes around it. Lucene's escapes are still in it.
-    pub text: &'a str,
-    pub span: Span,
-}
-
-impl Token<'_> {
-    pub fn is_text(&self) -> bool {
-        matches!(self.kind, Kind::Word | Kind::Quoted)
-    }
-
-    pub fn starts_operand(&self) -> bool {
-        !matches!(
-            self.kind,
-            Kind::Close | Kind::And | Kind::Or | Kind::Near(_) | Kind::Tilde(_) | Kind::Boost(_)
-        )
-    }
-}
-
-pub fn is_quote(character: char) -> bool {
-    matches!(character, '"' | '“' | '”' | '„' | '‟' | '«' | '»' | '″' | '＂')
-}
-
-pub fn is_dash(character: char) -> bool {
-    matches!(character, '-' | '\u{2010}'..='\u{2015}' | '−' | '－')
-}
-
-/// White space, with the invisible marks that come along when text is pasted.
-pub fn is_space(character: char) -> bool {
-    character.is_whitespace()
-        || matches!(character, '\u{200B}' | '\u{200E}' | '\u{200F}')
-        || is_reordering(character)
-}
-
-fn is_open(character: char) -> bool {
-    matches!(character, '(' | '（')
-}
-
-fn is_close(character: char) -> bool {
-    matches!(character, ')' | '）')
-}
-
-pub fn is_number(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
 
 pub fn read_tokens<'a>(text: &'a str, options: &ParseOptions<'a>) -> Result<Vec<Token<'a>>, Fault> {
     let mut lexer = Lexer {

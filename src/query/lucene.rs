@@ -3,7 +3,7 @@
 
 use super::error::{Fault, Warnings};
 use super::expression::{Cursor, Expression, Leaf, Shape};
-use super::lexer::{Kind, Token};
+use super::token::{Kind, Token};
 
 pub fn parse<'a>(cursor: Cursor<'a>, warnings: &mut Warnings) -> Result<Expression<'a>, Fault> {
     let mut parser = Parser { cursor, warnings };

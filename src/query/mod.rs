@@ -3,6 +3,7 @@
 //! Text becomes tokens (`lexer`), then an expression (`grammar` or `lucene`), then the one tree
 //! that all syntaxes share (`lower`), which `reading` prints back.
 
+mod characters;
 mod dates;
 mod error;
 mod expression;
@@ -25,6 +26,7 @@ mod term_list;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod token;
 mod tree;
 mod values;
 mod wildcard;
@@ -34,9 +36,9 @@ use jiff::tz::TimeZone;
 use crate::schema::Schema;
 use error::{Fault, Span, Warnings};
 
+pub use characters::is_quote;
 pub use dates::{day_ending_at, print_moment};
 pub use error::QueryError;
-pub use lexer::is_quote;
 pub use lists::{IdSet, List, Mention};
 pub use matcher::TermMatcher;
 pub use reading::print;

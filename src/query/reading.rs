@@ -204,7 +204,7 @@ impl Reading<'_> {
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.chars() {
-        if matches!(character, '\\' | '*' | '?') || super::lexer::is_quote(character) {
+        if matches!(character, '\\' | '*' | '?') || super::characters::is_quote(character) {
             escaped.push('\\');
         }
         escaped.push(character);

@@ -1,7 +1,7 @@
 //! Sizes such as `10M` and `1.5mb`.
 
+use super::characters::is_number;
 use super::error::{Fault, Span, cite};
-use super::lexer::is_number;
 
 /// The whole numbers of bytes at or just below, and at or just above, a size.
 pub struct Size {

@@ -2,10 +2,11 @@
 //! error; what might be either gets a warning.
 
 use super::Syntax;
+use super::characters::{is_dash, is_number};
 use super::error::{Fault, Warnings, cite};
 use super::fields::Field;
-use super::lexer::{Kind, Token, is_dash, is_number};
 use super::sizes::unit_bytes;
+use super::token::{Kind, Token};
 use crate::model::PhoneNumber;
 use crate::text::is_separator;
 

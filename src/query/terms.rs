@@ -2,8 +2,9 @@
 //! signs kept on the words that they touch.
 
 use super::Syntax;
+use super::characters::is_number;
 use super::error::{Fault, Span, Warnings, cite};
-use super::lexer::{Kind, Token, is_number};
+use super::token::{Kind, Token};
 use super::tree::{Piece, Term};
 use crate::text::{Words, is_separator, stands_alone};
 

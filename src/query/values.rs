@@ -1,10 +1,11 @@
 //! Typed text as a whole value: an address, a custodian, a folder path.
 
 use super::Syntax;
+use super::characters::{is_dash, is_quote, is_space};
 use super::error::{Fault, Warnings, cite};
 use super::expression::Leaf;
-use super::lexer::{Kind, is_dash, is_quote, is_space};
 use super::terms::{push_piece, unescape};
+use super::token::Kind;
 use super::tree::{Piece, Role, ValueField};
 use crate::text::fold_value;
 

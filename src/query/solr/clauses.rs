@@ -5,7 +5,7 @@ use super::leaves::{all_of, any_of, literal};
 use super::{MailField, SolrParser};
 use crate::query::Query;
 use crate::query::error::{Fault, Span};
-use crate::query::lexer::{Kind, Token};
+use crate::query::token::{Kind, Token};
 
 /// How the clauses of one text are read.
 #[derive(Clone, Copy)]

@@ -9,8 +9,9 @@ use super::minimum::least_of;
 use super::parsers::{located, requires_all};
 use super::{MailField, Settings, SolrParser, list_items, unsupported};
 use crate::query::Query;
+use crate::query::characters::{is_quote, is_space};
 use crate::query::error::{Span, cite};
-use crate::query::lexer::{Kind, Token, is_quote, is_space};
+use crate::query::token::{Kind, Token};
 
 impl SolrParser<'_> {
     pub(super) fn dismax(

@@ -4,8 +4,9 @@
 use std::ops::Bound;
 
 use super::local::{self, find_unescaped};
+use crate::query::characters::{is_quote, is_space};
 use crate::query::error::{Fault, Span};
-use crate::query::lexer::{Kind, Token, is_quote, is_space};
+use crate::query::token::{Kind, Token};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Conjunction {

@@ -8,8 +8,8 @@ use crate::query::dates::parse_date;
 use crate::query::error::{Fault, Span, cite};
 use crate::query::expression::{Cursor, Leaf, Shape};
 use crate::query::fields::Field;
-use crate::query::lexer::Kind;
 use crate::query::terms::{split_into_terms, unescape};
+use crate::query::token::Kind;
 use crate::query::{Mention, ParseOptions, Query, Syntax, lower};
 use crate::schema::Decimal;
 

@@ -9,7 +9,7 @@ use super::local::too_long;
 use super::minimum::least_of;
 use super::{Clock, Local, MailField, Parameters, Settings, unsupported};
 use crate::query::error::{Fault, Span, Warnings, cite};
-use crate::query::lexer::{Kind, Token};
+use crate::query::token::{Kind, Token};
 use crate::query::{Mention, Query};
 use crate::schema::Schema;
 

@@ -1,7 +1,7 @@
 //! Undoes what saving a list from a spreadsheet does to it.
 
 use super::{Line, TermListError, has_operator, is_column_separator, names_terms, trim};
-use crate::query::lexer::is_space;
+use crate::query::characters::is_space;
 
 pub enum Layout {
     /// Quotes are the user's own.

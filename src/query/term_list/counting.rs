@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{continues_query, trim};
-use crate::query::lexer::{is_dash, is_space};
+use crate::query::characters::{is_dash, is_space};
 
 /// What may stand before a list's number, without its signs and spaces.
 const NAMES: [&str; 12] = [

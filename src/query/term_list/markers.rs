@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{continues_query, trim};
-use crate::query::lexer::{is_dash, is_number, is_quote, is_space};
+use crate::query::characters::{is_dash, is_number, is_quote, is_space};
 
 /// The last two are what Word's Symbol and Wingdings bullets paste as.
 const BULLETS: [char; 11] = ['•', '·', '▪', '◦', '‣', '●', '○', '■', '➢', '\u{F0B7}', '\u{F0A7}'];

@@ -5,8 +5,8 @@ mod counting;
 mod markers;
 mod words;
 
+use super::characters::is_space;
 use super::error::cite;
-use super::lexer::is_space;
 use cells::Layout;
 use counting::counted_terms;
 use markers::Numbering;
@@ -229,6 +229,6 @@ fn continues_query(text: &str) -> bool {
 fn is_proximity(word: &str) -> bool {
     word.split_once('/').is_some_and(|(name, distance)| {
         ["w", "pre", ""].contains(&name.to_lowercase().as_str())
-            && super::lexer::is_number(distance)
+            && super::characters::is_number(distance)
     })
 }

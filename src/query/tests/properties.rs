@@ -92,7 +92,7 @@ proptest! {
         let Ok(list) = read_term_list(&text) else { return Ok(()) };
         for (number, line) in (1..).zip(text.lines()) {
             let is_kept = list.terms.iter().any(|term| {
-                term.line == number && term.text == line.trim_matches(crate::query::lexer::is_space)
+                term.line == number && term.text == line.trim_matches(crate::query::characters::is_space)
             });
             let is_noted = list.notes.iter().any(|note| note.starts_with(&format!("Line {number}:")));
             prop_assert!(is_kept || is_noted || !line.contains(char::is_alphanumeric));
