@@ -13,6 +13,7 @@ mod custodian;
 mod database;
 mod expand;
 mod export;
+mod export_text;
 mod extract;
 mod failure;
 mod hold;

@@ -1,14 +1,13 @@
 //! Rereads every file, and reconciles stored, listed and indexed messages one by one.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
-use std::str::FromStr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::fingerprint::Fingerprint;
 use super::ledger::{Ledger, Sighting};
 use super::redundancy::{Redundancy, check_shard_file};
 use super::sweep::strays;
@@ -16,33 +15,7 @@ use crate::archive::{
     Archive, ArchiveError, Catalog, Generation, IdRun, Origin, SegmentFile, Shard, hash_ranges,
 };
 use crate::index::Segment;
-use crate::model::{ContentHash, FileId, Notice, Progress, Stage, Version, counted};
-
-/// A version with its commit's hash, which depends on every commit and file before it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Fingerprint(Version, ContentHash);
-
-impl fmt::Display for Fingerprint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.0, self.1)
-    }
-}
-
-impl FromStr for Fingerprint {
-    type Err = &'static str;
-
-    /// It may have been copied from paper, with spaces in it.
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text: String = text.split_whitespace().collect();
-        let parts = text
-            .split_once(':')
-            .and_then(|(version, hash)| version.parse().ok().zip(hash.parse().ok()));
-        let (version, hash) = parts.ok_or(
-            "expected a version, a colon and 64 hexadecimal digits, as verify prints them",
-        )?;
-        Ok(Self(Version(version), hash))
-    }
-}
+use crate::model::{ContentHash, FileId, Notice, Progress, Stage, counted};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Verification {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::document::Original;
+use super::original::Original;
 use super::{Criteria, Service, ServiceError};
 use crate::mail;
 use crate::model::DocumentId;

@@ -27,6 +27,7 @@ mod membership;
 mod moving;
 mod names;
 mod open;
+mod original;
 mod overview;
 mod password;
 mod pins;

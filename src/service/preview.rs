@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::criteria::SEARCH_DEFAULTS;
-use super::document::Original;
+use super::original::Original;
 use super::{Criteria, Service, ServiceError};
 use crate::model::DocumentId;
 use crate::search::{Fragment, Mark};
