@@ -20,6 +20,7 @@ use crate::maintain::CompactOptions;
 const START_PATIENCE: Duration = Duration::from_secs(3);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
 type Attempt<T> = Result<T, Box<dyn Error>>;
 
 /// Ends once the collector is closed and its mail is archived and indexed, or cannot be.

@@ -2,7 +2,7 @@ use std::fs;
 
 use crate::program::{FIXTURES, Mailquarry, accounts, text};
 
-fn fixture(name: &str) -> Vec<u8> {
+pub fn fixture(name: &str) -> Vec<u8> {
     fs::read(format!("{FIXTURES}/sequence-files/{name}.seq")).unwrap()
 }
 

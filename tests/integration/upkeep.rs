@@ -8,7 +8,8 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::program::{FIXTURES, Mailquarry, mbox, numbered};
+use crate::attach::fixture;
+use crate::program::{Mailquarry, mbox, numbered};
 
 fn files(program: &Mailquarry, folder: &str) -> Vec<PathBuf> {
     fs::read_dir(program.path("archive").join(folder))
@@ -26,10 +27,6 @@ fn with_three_imports() -> Mailquarry {
     let program = Mailquarry::new();
     [0..6, 6..12, 12..18].into_iter().for_each(|numbers| import(&program, numbers));
     program
-}
-
-fn copy_fixture(program: &Mailquarry, name: &str, to: &str) {
-    program.write(to, fs::read(format!("{FIXTURES}/sequence-files/{name}.seq")).unwrap());
 }
 
 #[test]
@@ -151,12 +148,12 @@ fn a_lost_or_broken_catalog_is_rebuilt_from_the_shards_with_the_same_ids() {
 #[test]
 fn an_attached_file_that_has_gone_or_changed_is_reported_and_a_move_is_followed() {
     let program = Mailquarry::new();
-    copy_fixture(&program, "record-snappy", "old/deep/part-0");
+    program.write("old/deep/part-0", fixture("record-snappy"));
     program.run(&["attach", "old"]);
     let id = program.hits("marker31", &[])[0]["id"].clone();
     fs::rename(program.path("old"), program.path("new")).unwrap();
     assert!(program.complaint(3, &["verify"]).contains("has gone"));
-    copy_fixture(&program, "record-lz4", "other/deep/part-0");
+    program.write("other/deep/part-0", fixture("record-lz4"));
     assert!(
         program.complaint(1, &["attach", "--moved", "old", "other"]).contains("is not the file")
     );
@@ -174,15 +171,15 @@ fn an_attached_file_that_has_gone_or_changed_is_reported_and_a_move_is_followed(
 #[test]
 fn a_watcher_attaches_indexes_and_compacts_what_arrives() {
     let program = Mailquarry::new();
-    copy_fixture(&program, "block-zstd", "hadoop/ada/part-0");
+    program.write("hadoop/ada/part-0", fixture("block-zstd"));
     program.run(&["attach", "hadoop", "--path-pattern", "hadoop/{custodian}/*"]);
     let mut watcher = program
         .command(&["index", "--watch", "--interval", "0.05"])
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    copy_fixture(&program, "block-lz4", "hadoop/ben/part-0");
-    copy_fixture(&program, "block-gzip", "hadoop/ben/part-1._COPYING_");
+    program.write("hadoop/ben/part-0", fixture("block-lz4"));
+    program.write("hadoop/ben/part-1._COPYING_", fixture("block-gzip"));
     for number in 0..12 {
         program.write("ada.mbox", mbox([numbered(6 * number)].into_iter()));
         program.run(&["import", "ada.mbox", "--no-index"]);

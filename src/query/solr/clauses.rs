@@ -49,7 +49,7 @@ impl Group {
     }
 }
 
-pub fn boosted(query: Query, boost: f32) -> Query {
+fn boosted(query: Query, boost: f32) -> Query {
     if boost == 1.0 { query } else { Query::Boost(Box::new(query), boost) }
 }
 

@@ -114,7 +114,7 @@ impl Session<'_> {
         Ok(self.notes_of_each(&[id])?.concat())
     }
 
-    pub fn notes_of_each(&self, ids: &[DocumentId]) -> Result<Vec<Vec<Note>>, ServiceError> {
+    fn notes_of_each(&self, ids: &[DocumentId]) -> Result<Vec<Vec<Note>>, ServiceError> {
         let Some(case) = &self.case else { return Ok(vec![Vec::new(); ids.len()]) };
         self.service.review()?.read(|sql| {
             let (notes, mut counts) = (notes::on_documents(sql, case.id, ids)?, HashMap::new());

@@ -11,7 +11,7 @@ use crate::waiting::wait_until;
 
 pub const REALM: &str = "MAILQUARRY.TEST";
 /// How long the tickets of the user `brief` last. Those of `ada` last a day.
-pub const BRIEF_SECONDS: u64 = 20;
+const BRIEF_SECONDS: u64 = 20;
 
 pub struct Realm {
     folder: PathBuf,

@@ -21,7 +21,7 @@ pub const SENT: i64 = 1_614_834_367;
 pub const LOCATION: u16 = 0x8000;
 pub const EMAIL: u16 = 0x8001;
 pub const OWNER: u16 = 0x8002;
-pub const CATEGORIES: u16 = 0x8003;
+const CATEGORIES: u16 = 0x8003;
 const NAMES: [(u32, Result<u32, &str>); 4] = [
     (0x62002, Ok(0x8208)),
     (0x62004, Ok(0x8083)),

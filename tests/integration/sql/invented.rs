@@ -47,7 +47,7 @@ const DATES: [&str; 9] = [
     "2011-03-13T07:30:00Z",
     "2012-06-01T10:00:00Z",
 ];
-pub const CASE_ZONE: &str = "America/Chicago";
+const CASE_ZONE: &str = "America/Chicago";
 
 pub struct Random(pub u64);
 
