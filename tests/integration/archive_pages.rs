@@ -147,7 +147,7 @@ fn commands_show_their_progress_and_a_killed_one_shows_as_interrupted() {
     program.run(&["index"]);
     let mut reindex = program.command(&["reindex"]).stderr(Stdio::null()).spawn().unwrap();
     let has_begun = || !server.get("/api/v1/status").json()["reindex"].is_null();
-    wait_until("the reindex", || has_begun());
+    wait_until("the reindex", has_begun);
     let running = newest();
     assert_eq!(json!([running["title"], running["state"]]), json!(["Reindex", "running"]));
     reindex.kill().unwrap();

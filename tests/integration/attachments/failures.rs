@@ -3,7 +3,6 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
 use super::build::{self, PICTURE, gzip, message, paragraph, zip};
 use super::{archived, archived_under, assert_finds, attachments, outline, write_schema};
