@@ -4,17 +4,20 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 const PATIENCE: Duration = Duration::from_secs(400);
-const PAUSE: Duration = Duration::from_millis(10);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(200);
 
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();
     loop {
+        let looked = Instant::now();
         if let Some(found) = look() {
             return found;
         }
         assert!(started.elapsed() < PATIENCE, "gave up waiting: {what}");
-        sleep(PAUSE);
+        // A costly look, such as a command, must leave the processor to what it waits for.
+        sleep(looked.elapsed().clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
     }
 }
 
