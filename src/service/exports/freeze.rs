@@ -8,7 +8,7 @@ use serde_json::json;
 use super::task::{ALL_PARTS, ExportTask, Step, pin_name};
 use crate::export::{self, Format, Frozen, Part, Provenance};
 use crate::model::counted;
-use crate::query::{Query, Term, ValueField};
+use crate::query::Query;
 use crate::review::exports::{self, PartData};
 use crate::review::jobs::NewTask;
 use crate::search::{self, Selection};
@@ -49,13 +49,11 @@ impl ExportTask<'_> {
             Ok(exports::clear_parts(sql, *id)?)
         })?;
         let version = service.archive.pin(&pin_name(*id), &work.job.owner)?;
-        let mut session = self.session_at(version, true)?;
+        let mut session = service.selecting_session(&work.job, &order.criteria, version)?;
         let parsed = session.parse_optional(Some(&order.asked.query))?;
-        let named =
-            |name: &String| Query::Value(ValueField::Custodian, Term::Exact(fold_value(name)));
         let selection = session.selection(match &order.asked.custodians[..] {
             [] => parsed.query,
-            names => Query::And(vec![parsed.query, Query::Or(names.iter().map(named).collect())]),
+            names => Query::And(vec![parsed.query, Query::of_custodians(names)]),
         });
 
         let mut found = HashSet::new();
@@ -85,13 +83,13 @@ impl ExportTask<'_> {
         let archived = session.view.catalog.batches.values().map(|version| version.0);
         let provenance = Provenance {
             query: (!is_for_others).then_some(parsed.reading),
-            dedupe: order.dedupe,
-            tz: order.tz.clone(),
+            dedupe: order.criteria.dedupe,
+            tz: order.criteria.tz.clone(),
             as_of: archived
-                .filter(|it| order.as_of.is_none_or(|last| *it <= last))
+                .filter(|it| order.criteria.as_of.is_none_or(|last| *it <= last))
                 .max()
                 .unwrap_or(0),
-            since: order.since,
+            since: order.criteria.since,
             selected: frozen.messages,
             pending: session.stamp.pending,
             warnings: shared,

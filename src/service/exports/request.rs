@@ -1,7 +1,5 @@
 //! What is asked for, and who may ask.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
@@ -9,12 +7,11 @@ use utoipa::ToSchema;
 use super::task::Step;
 use super::{Export, bates};
 use crate::export::{Bates, Folder, Format, Resolution, Template};
-use crate::query::Syntax;
 use crate::review::jobs::{JobKind, JobState, NewJob};
 use crate::review::{Key, Role, audit, productions};
-use crate::search::Scope;
 use crate::service::criteria::{SEARCH_DEFAULTS, Session};
-use crate::service::{Caller, Criteria, Service, ServiceError, checked_name};
+use crate::service::jobs::SettledCriteria;
+use crate::service::{Criteria, Service, ServiceError, checked_name};
 use crate::storage::Location;
 
 const USUAL_PART_BYTES: u64 = 1 << 30;
@@ -50,32 +47,14 @@ pub struct ExportRequest {
 pub struct Order {
     #[serde(flatten)]
     pub asked: ExportRequest,
-    pub syntax: Syntax,
-    pub scope: Scope,
-    pub dedupe: bool,
-    pub tz: String,
-    pub as_of: Option<u64>,
-    pub since: Option<u64>,
-    pub timeout_seconds: Option<f64>,
+    #[serde(flatten)]
+    #[schema(inline)]
+    pub criteria: SettledCriteria,
     /// The ids of the tags in `withhold`, which a renaming does not change.
     pub tags: Vec<Key>,
 }
 
 impl Order {
-    pub(super) fn criteria(&self, caller: Caller, case: Option<Key>) -> Criteria {
-        Criteria {
-            case: case.map(|case| case.to_string()),
-            syntax: Some(self.syntax),
-            scope: Some(self.scope),
-            dedupe: self.dedupe,
-            tz: Some(self.tz.clone()),
-            as_of: self.as_of,
-            since: self.since,
-            time_limit: self.timeout_seconds.map(Duration::from_secs_f64),
-            ..Criteria::new(caller)
-        }
-    }
-
     pub(super) fn part_bytes(&self) -> u64 {
         self.asked.part_bytes.unwrap_or(USUAL_PART_BYTES)
     }
@@ -97,15 +76,14 @@ impl Order {
     }
 }
 
-fn refusal(name: &'static str, reason: impl Into<String>) -> ServiceError {
-    ServiceError::Parameter { name, reason: reason.into() }
-}
-
 impl ExportRequest {
     /// No option is ever ignored.
     fn check(&self) -> Result<(), ServiceError> {
         if self.query.trim().is_empty() && self.custodians.is_empty() {
-            return Err(refusal("q", "choose custodians or give a search; `*` is all mail"));
+            return Err(ServiceError::parameter(
+                "q",
+                "choose custodians or give a search; `*` is all mail",
+            ));
         }
         let numbering = [
             ("bates_prefix", self.bates_prefix.is_some()),
@@ -114,33 +92,42 @@ impl ExportRequest {
         ];
         if let Some((name, _)) = numbering.iter().find(|it| it.1 && self.format != Format::Loadfile)
         {
-            return Err(refusal(name, "only the format loadfile has Bates numbers"));
+            return Err(ServiceError::parameter(
+                name,
+                "only the format loadfile has Bates numbers",
+            ));
         }
         if self.template.is_some() && !self.format.has_rows() {
-            return Err(refusal("template", "only the formats csv and loadfile have a template"));
+            return Err(ServiceError::parameter(
+                "template",
+                "only the formats csv and loadfile have a template",
+            ));
         }
         if self.produce_attachments && !self.format.has_rows() {
             let reason = "in this format an attachment cannot go out without its message";
-            return Err(refusal("produce_attachments", reason));
+            return Err(ServiceError::parameter("produce_attachments", reason));
         }
         if self.withhold.is_empty() && (self.produce_attachments || self.on_conflict.is_some()) {
-            return Err(refusal("withhold", "name the tag whose documents are withheld"));
+            return Err(ServiceError::parameter(
+                "withhold",
+                "name the tag whose documents are withheld",
+            ));
         }
         if self.part_bytes == Some(0) {
-            return Err(refusal("part_bytes", "a part cannot be empty"));
+            return Err(ServiceError::parameter("part_bytes", "a part cannot be empty"));
         }
         if self.bates_digits.is_some_and(|it| !(1..=Bates::MOST_DIGITS).contains(&it)) {
             let reason = format!("a Bates number has 1 to {} digits", Bates::MOST_DIGITS);
-            return Err(refusal("bates_digits", reason));
+            return Err(ServiceError::parameter("bates_digits", reason));
         }
         let prefix = self.bates_prefix.as_deref().map(Bates::check_prefix).transpose();
-        prefix.map(drop).map_err(|reason| refusal("bates_prefix", reason))
+        prefix.map(drop).map_err(|reason| ServiceError::parameter("bates_prefix", reason))
     }
 
     pub(super) fn parse_template(&self, session: &Session) -> Result<Template, ServiceError> {
         let text = self.template.as_deref().unwrap_or(Template::usual(self.format));
         Template::parse(text, self.format, session.view.schema())
-            .map_err(|it| refusal("template", it))
+            .map_err(|it| ServiceError::parameter("template", it))
     }
 }
 
@@ -211,17 +198,7 @@ impl Service {
         let mut tags = tags.collect::<Result<Vec<Key>, ServiceError>>()?;
         tags.sort_unstable();
         tags.dedup();
-        let order = Order {
-            syntax: session.stamp.syntax,
-            scope: session.stamp.scope,
-            dedupe: criteria.dedupe,
-            tz: session.stamp.tz.clone(),
-            as_of: criteria.as_of,
-            since: criteria.since,
-            timeout_seconds: criteria.time_limit.map(|limit| limit.as_secs_f64()),
-            tags,
-            asked,
-        };
+        let order = Order { criteria: SettledCriteria::new(criteria, &session), tags, asked };
         Ok((session, order))
     }
 
@@ -259,7 +236,7 @@ impl Service {
 
     fn check_destination(&self, out: &Location) -> Result<(), ServiceError> {
         if out.moved(self.archive.root(), out).is_some() {
-            return Err(refusal(
+            return Err(ServiceError::parameter(
                 "out",
                 format!("{out} lies in the archive; name a folder outside it"),
             ));

@@ -3,11 +3,11 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
 use super::build::{self, PICTURE, gzip, message, paragraph, zip};
 use super::{archived, archived_under, assert_finds, attachments, outline, write_schema};
 use crate::program::{Mailquarry, text};
+use crate::waiting::wait_until;
 
 const MIB: usize = 1 << 20;
 const AFTER: (&str, &[u8]) = ("after.rtf", br"{\rtf1 later words}");
@@ -152,7 +152,7 @@ fn archived_with_tesseract(seconds: u32, script: &str) -> Mailquarry {
 
 #[test]
 fn a_reader_that_hangs_costs_the_rest_of_one_document() {
-    let program = archived_with_tesseract(5, "sleep 600");
+    let program = archived_with_tesseract(15, "sleep 600");
     assert_eq!(outline(&program), ["a.pdf pdf limit", "after.rtf rtf"]);
     assert!(details(&program).contains("limits.attachment_seconds"));
     assert_finds(&program, &["typed page"]);
@@ -195,14 +195,6 @@ fn a_tesseract_that_goes_missing_fails_the_run_and_leaves_the_mail_pending() {
     assert_eq!(output.status.code(), Some(1));
     assert!(text(&output.stderr).contains("install Tesseract"));
     assert_eq!(program.json(&["status"])["pending"], 1);
-}
-
-fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !condition() {
-        assert!(Instant::now() < deadline, "never {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 #[test]

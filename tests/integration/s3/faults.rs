@@ -10,6 +10,7 @@ use super::relay::{Fault, Relay};
 use crate::program::{Mailquarry, accounts, eml, mbox, numbered, text};
 use crate::seaweed::{SECRET_KEY, Seaweed};
 use crate::serving::Server;
+use crate::waiting::wait_until;
 
 fn client_through(relay: &Relay, server: &Seaweed, archive: &str) -> Mailquarry {
     let mut program = client_of(server, &server.url(archive));
@@ -20,6 +21,20 @@ fn client_through(relay: &Relay, server: &Seaweed, archive: &str) -> Mailquarry 
 
 fn is_conditional(head: &str) -> bool {
     head.contains("\nif-none-match: *")
+}
+
+#[test]
+fn a_secret_in_an_address_is_refused_and_never_printed() {
+    let address = "s3://KEY:hush/hush@mail/archive";
+    let (by_variable, by_flag) = (Mailquarry::at(address), Mailquarry::new());
+    for error in [
+        by_variable.complaint(2, &["status"]),
+        by_flag.complaint(2, &["status", "--archive", address]),
+        by_flag.complaint(2, &["import", address]),
+    ] {
+        assert!(error.contains("AWS_SECRET_ACCESS_KEY") && !error.contains("hush"), "{error}");
+    }
+    assert!(!by_variable.run(&["--help"]).contains("hush"));
 }
 
 #[test]
@@ -88,11 +103,9 @@ fn wrong_settings_are_named_and_a_store_without_conditional_writes_is_refused() 
     });
     for relay in [ignoring, rejecting] {
         for archive in ["new", "archive"] {
-            let mut program = client_through(&relay, &server, archive);
-            program.set("MAILQUARRY_S3_TIMEOUT", "10");
-            assert!(
-                program.complaint(1, &["import", "ada.mbox"]).contains("lacks conditional writes")
-            );
+            let program = client_through(&relay, &server, archive);
+            let error = program.complaint(1, &["import", "ada.mbox"]);
+            assert!(error.contains("lacks conditional writes"), "{error}");
         }
         assert_eq!(client_through(&relay, &server, "archive").count("*", &[]), 1);
         let requests = relay.requests.lock().unwrap();
@@ -178,7 +191,9 @@ fn lost_replies_and_passing_errors_lose_nothing_and_double_nothing() {
     let program = client_through(&failing, &server, "large");
     program.write("large.eml", &large);
     assert!(program.complaint(1, &import).contains("QuotaExceeded"));
-    assert_eq!((server.unfinished_uploads(), server.keys("large/shards")), (0, Vec::new()));
+    // The program asks for the abort, and does not wait for a slow answer.
+    wait_until("the upload is aborted", || server.unfinished_uploads() == 0);
+    assert_eq!(server.keys("large/shards"), [""; 0]);
 
     // The request that joins the parts is repeated, and by then the store knows no such upload.
     let mut joins = 0;

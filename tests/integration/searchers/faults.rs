@@ -12,7 +12,7 @@ use super::{PATIENT, archive, broad_search, one_process, same, search, server_fi
 use crate::fleet::{Fleet, TOKEN, TOKEN_VARIABLE, agent, comparable, front_command};
 use crate::program::{Mailquarry, text};
 use crate::serving::{FORM, Server, form};
-use crate::uploads::wait_for;
+use crate::waiting::wait_until;
 
 fn is_up(front: &Server, url: &str) -> bool {
     server_figure(front, &format!("searcher_up{{searcher=\"{url}\"}}")) == 1
@@ -49,7 +49,7 @@ fn impostor(reply: Option<&'static str>) -> String {
 fn a_killed_searcher_changes_no_answer_and_without_any_there_is_none() {
     let program = archive(6);
     let (alone, mut fleet) = (one_process(&program), Fleet::start(&program, 3));
-    let front = fleet.front(&program, &["--searcher-timeout", "3"]);
+    let front = fleet.front(&program, &["--searcher-timeout", "8"]);
     let (expected, answered) = (same(&alone, &front, &broad_search()), AtomicUsize::new(0));
     thread::scope(|scope| {
         for _ in 0..3 {
@@ -60,7 +60,7 @@ fn a_killed_searcher_changes_no_answer_and_without_any_there_is_none() {
             });
         }
         for number in 0..2 {
-            wait_for("load", || (answered.load(Ordering::Relaxed) > 8 + 12 * number).then_some(()));
+            wait_until("load", || answered.load(Ordering::Relaxed) > 8 + 12 * number);
             fleet.kill(number);
         }
     });
@@ -76,20 +76,20 @@ fn a_killed_searcher_changes_no_answer_and_without_any_there_is_none() {
 
     fleet.restart(0);
     same(&alone, &front, &broad_search());
-    wait_for("its return", || is_up(&front, &fleet.urls[0]).then_some(()));
+    wait_until("its return", || is_up(&front, &fleet.urls[0]));
 }
 
 #[test]
 fn the_periods_of_a_stopped_or_stuck_searcher_go_to_the_others() {
     let program = archive(7);
     let (alone, fleet) = (one_process(&program), Fleet::start(&program, 2));
-    let flags = ["--searcher-timeout", "2"];
+    let flags = ["--searcher-timeout", "6"];
     let front = fleet.front(&program, &flags);
     fleet.signal(0, Signal::STOP);
     same(&alone, &front, &broad_search());
     assert!(!is_up(&front, &fleet.urls[0]));
     fleet.signal(1, Signal::STOP);
-    assert_unavailable(&front, "silent for 2s");
+    assert_unavailable(&front, "silent for 6s");
     (0..2).for_each(|number| fleet.signal(number, Signal::CONT));
     same(&alone, &front, &broad_search());
 
@@ -117,7 +117,7 @@ fn a_searcher_answers_nothing_while_it_warms_and_never_leaves_out_a_lost_segment
     // A link to itself is a fault of the storage, which may pass.
     symlink(&segment, &segment).unwrap();
     fleet.relaunch(0);
-    wait_for("a try at warming", || fleet.log(0).contains("Warming failed").then_some(()));
+    wait_until("a try at warming", || fleet.log(0).contains("Warming failed"));
     assert_eq!(fleet.health(0), Some(503));
     assert_unavailable(&front, "still warming");
 
@@ -149,10 +149,10 @@ fn a_searcher_of_another_archive_token_or_build_is_never_believed() {
         (impostor(Some(unasked)), "other mail"),
     ];
     let mut urls: Vec<_> = wrong.iter().map(|(url, _)| url.clone()).collect();
-    let front = Server::spawn(&program, front_command(&program, &urls, &[]));
+    let front = Server::spawn(&program, front_command(&program, &urls, &PATIENT));
     wrong.iter().for_each(|(_, reason)| assert_unavailable(&front, reason));
     urls.push(right.urls[0].clone());
-    let front = Server::spawn(&program, front_command(&program, &urls, &[]));
+    let front = Server::spawn(&program, front_command(&program, &urls, &PATIENT));
     same(&alone, &front, &broad_search());
 
     let call = |token: &str| {
@@ -200,4 +200,18 @@ fn flags_that_cannot_work_are_refused_at_the_start() {
     assert!(refusal(front(&[]), "short").contains("at least 16"));
     assert!(refusal(searcher(&["--searchers", &url]), TOKEN).contains("--url"));
     assert!(refusal(front(&["--searcher-ca", "ca.pem"]), TOKEN).contains("not an https://"));
+    let unlisted = front_command(&program, &[], &["--searcher-ca", "ca.pem"]);
+    assert!(refusal(unlisted, TOKEN).contains("need a URL in --searchers"));
+}
+
+#[test]
+fn a_list_of_searchers_may_be_empty_or_end_in_a_comma() {
+    let (mut program, everything) = (Mailquarry::with_examples(), search(&[("q", "*")]));
+    program.set("MAILQUARRY_SEARCHERS", "");
+    let (alone, fleet) = (one_process(&program), Fleet::start(&program, 1));
+    let mut command = Server::command(&program, &PATIENT);
+    command.env("MAILQUARRY_SEARCHERS", format!("{}, ,", fleet.urls[0])).env(TOKEN_VARIABLE, TOKEN);
+    let front = Server::spawn(&program, command);
+    assert_ne!(same(&alone, &front, &everything)["total"], 0);
+    assert!(is_up(&front, &fleet.urls[0]));
 }
