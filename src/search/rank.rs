@@ -148,7 +148,7 @@ impl Task for Rank {
         one.counter.add(other.counter);
         if !other.winners.is_empty() {
             one.winners.extend(other.winners);
-            one.winners.sort_by(|a, b| a.key.cmp(&b.key));
+            one.winners.sort_by_key(|winner| winner.key);
             one.winners.truncate(self.page.limit + 1);
         }
         one

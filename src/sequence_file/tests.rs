@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use bytes::Bytes;
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::{Config, RngSeed};
 use sha2::{Digest, Sha256};
 
 use super::codec::Codec;
@@ -294,12 +293,7 @@ fn write_codec() -> impl Strategy<Value = WriteCodec> {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 128,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })]
+    #![proptest_config(crate::testing::seeded_cases(128))]
 
     #[test]
     fn written_blocks_are_read_back(
