@@ -50,6 +50,7 @@ mod solr;
 mod solr_peers;
 mod spark;
 mod sql;
+mod stored_formats;
 mod text_messages;
 mod threads;
 mod tls_and_proxy;
