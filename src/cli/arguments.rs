@@ -26,7 +26,7 @@ const EXIT_STATUS: &str = "Exit status: 0 done, 1 failed, 2 wrong usage or an in
 /// Exact full-text search over archived mail.
 #[derive(Parser)]
 #[command(version, after_help = EXIT_STATUS, max_term_width = 100)]
-struct Arguments {
+pub(super) struct Arguments {
     /// The archive: a folder, or an hdfs:// or s3:// URL
     #[arg(long, global = true, help_heading = "Archive", env = "MAILQUARRY_ARCHIVE", hide_env_values = true, default_value = "mail-archive", value_name = "URL", value_parser = location())]
     archive: Location,
@@ -149,7 +149,7 @@ enum Command {
     #[command(subcommand)]
     Schema(schema::Arguments),
     /// Print the script with which a shell completes commands and flags
-    Completions(super::manual::Completions),
+    Completions(super::completions::Completions),
     /// Print the man page, or write one for each command
     Man(super::manual::Man),
 }

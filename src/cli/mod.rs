@@ -8,6 +8,7 @@ mod batch;
 mod case;
 mod collect;
 mod compact;
+mod completions;
 mod criteria;
 mod custodian;
 mod database;
