@@ -62,12 +62,20 @@ impl Archive {
         Ok(places)
     }
 
-    /// `None` if the block is lost or damaged. An error is the storage's, and may pass.
+    /// `None` if the block is lost or damaged. An error is a newer format, or is the storage's
+    /// and may pass.
     pub fn block(&self, shard: &Shard, place: Place) -> Result<Option<Block>, ArchiveError> {
         let location = self.shard_location(shard);
         match self.storage().read_range(&location, place.block()) {
             Ok(bytes) => {
-                Ok(decode_block(&shard.format, bytes, LARGEST_STORED_MESSAGE).ok().map(Block))
+                let records = decode_block(&shard.format, bytes, LARGEST_STORED_MESSAGE).ok();
+                // A block has one writer, so its first record tells.
+                if let Origin::Imported { .. } = shard.origin
+                    && let Some(first) = records.iter().flatten().next()
+                {
+                    record_key::check_format(&location, &first.key)?;
+                }
+                Ok(records.map(Block))
             }
             Err(error) => match self.storage().metadata(&location)? {
                 Some(file) if file.size >= place.block().end => Err(error.into()),

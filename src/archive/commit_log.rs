@@ -13,9 +13,11 @@ use serde::{Deserialize, Serialize};
 use super::layout::{COMMIT_EXTENSION, Layout, SNAPSHOT_EXTENSION, version_in};
 use super::{ArchiveError, Catalog, Change, parallel, snapshot, snapshot_policy};
 use crate::model::{BatchId, ContentHash, Version};
+use crate::schema::SCHEMA_FORMAT;
 use crate::storage::{Entry, Location, Storage};
 
 const FORMAT: u32 = 1;
+const _: () = assert!(SCHEMA_FORMAT == 1, "a commit holds schemas: raise its FORMAT too");
 /// A replay reads this many commits at once.
 const READ_AHEAD: u64 = 256;
 const ABANDONED_AFTER: Duration = Duration::from_hours(1);

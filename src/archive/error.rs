@@ -19,7 +19,9 @@ pub enum ArchiveError {
     CatalogLost(Location),
     #[error("{location} is damaged: {reason}; restore it from a backup, or see `repair --help`")]
     Damaged { location: Location, reason: String },
-    #[error("{location} has format {found}, and this mailquarry reads format {known}; upgrade it")]
+    #[error(
+        "a newer mailquarry wrote {location}: it has format {found}, and this mailquarry reads format {known}; upgrade it"
+    )]
     Newer { location: Location, found: u32, known: u32 },
     #[error("the catalog has no version {wanted}; the newest is {newest}")]
     NoSuchVersion { wanted: Version, newest: Version },

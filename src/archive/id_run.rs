@@ -138,10 +138,7 @@ impl IdRunReader {
             return Ok(first_ids.clone());
         }
         let header = storage.read_range(location, 0..header_bytes(run) as u64)?;
-        let Some(mut rest) = header.strip_prefix(MAGIC) else {
-            return Err(ArchiveError::damaged(location, "it does not start as an id run does"));
-        };
-        ArchiveError::check_format(location, rest.get_u32(), FORMAT)?;
+        check_start(location, run, &header)?;
         let (ids, _) = checked(location, &header)?[8..].as_chunks();
         let first_ids: Arc<[DocumentId]> = ids.iter().copied().map(DocumentId).collect();
         kept().insert(run.id, first_ids.clone());
@@ -151,6 +148,22 @@ impl IdRunReader {
 
 fn header_bytes(run: &IdRun) -> usize {
     8 + (run.entries as usize).div_ceil(PAGE_ENTRIES) * 16 + 4
+}
+
+/// Comes before all other checks, since a newer format may be laid out in any way.
+fn check_start(location: &Location, run: &IdRun, bytes: &[u8]) -> Result<(), ArchiveError> {
+    let Some((format, _)) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk) else {
+        return Err(ArchiveError::damaged(location, "it does not start as an id run does"));
+    };
+    let format = u32::from_be_bytes(*format);
+    // If the header's checksum is right for our format, only the number is damaged.
+    if format > FORMAT
+        && let Some(rest) = bytes.get(8..header_bytes(run))
+        && checked(location, &[MAGIC, &FORMAT.to_be_bytes(), rest].concat()).is_ok()
+    {
+        return Err(ArchiveError::damaged(location, "a checksum does not match"));
+    }
+    ArchiveError::check_format(location, format, FORMAT)
 }
 
 /// The bytes before a final checksum, if it is right.
@@ -180,6 +193,7 @@ pub fn decode(
     run: &IdRun,
     bytes: &[u8],
 ) -> Result<Vec<IdEntry>, ArchiveError> {
+    check_start(location, run, bytes)?;
     let entries = run.entries as usize;
     let length = header_bytes(run) + entries * ENTRY_BYTES + entries.div_ceil(PAGE_ENTRIES) * 4;
     if bytes.len() != length {

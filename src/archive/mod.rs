@@ -48,4 +48,5 @@ pub use purge::{PastPurge, Purge, PurgeRecord, Remains, Removed, Rewritten};
 pub use record_key::{Conversion, Custody, SmtpEnvelope, id_of_copy};
 pub use run_merge::MERGED_RUN_ENTRIES;
 pub use shard::{Attached, LARGEST_STORED_MESSAGE, Origin, Shard, StoredMessage};
+pub use shard_reader::check_shard_format;
 pub use shard_writer::{ShardWriter, WrittenShard};

@@ -7,9 +7,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::StoredMessage;
+use super::{ArchiveError, StoredMessage};
 use crate::mail;
 use crate::model::{BatchId, ContentHash, DocumentId};
+use crate::storage::Location;
 
 const FORMAT: u32 = 1;
 
@@ -124,16 +125,59 @@ pub fn encode(message: &StoredMessage) -> String {
     format!("{}.{}\t{details}", message.id, mail::file_extension(&message.raw))
 }
 
-pub fn decode(key: &str) -> Result<(DocumentId, ContentHash, Custody), String> {
+/// Why a record gives no message.
+#[derive(Debug, thiserror::Error)]
+pub enum RecordFault {
+    #[error("{0}")]
+    Damaged(String),
+    #[error(
+        "a newer mailquarry wrote a record: it has format {0}, and this mailquarry reads format {FORMAT}; upgrade it"
+    )]
+    Newer(u32),
+}
+
+impl RecordFault {
+    /// The reason, if it is damage. A newer record refuses its whole shard.
+    pub fn into_damage(self, shard: &Location) -> Result<String, ArchiveError> {
+        match self {
+            Self::Damaged(reason) => Ok(reason),
+            Self::Newer(found) => {
+                Err(ArchiveError::Newer { location: shard.clone(), found, known: FORMAT })
+            }
+        }
+    }
+}
+
+/// Refuses a key that a later release wrote.
+pub fn check_format(shard: &Location, key: &str) -> Result<(), ArchiveError> {
+    format_of(key).map_or(Ok(()), |found| ArchiveError::check_format(shard, found, FORMAT))
+}
+
+/// Looks at nothing else, since a newer format may have any name and any other fields.
+fn format_of(key: &str) -> Option<u32> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    serde_json::from_str(key.split_once('\t')?.1).ok().map(|Versioned { format }| format)
+}
+
+pub fn decode(key: &str) -> Result<(DocumentId, ContentHash, Custody), RecordFault> {
+    match parse(key) {
+        Ok((id, details)) if details.format <= FORMAT => Ok((id, details.sha256, details.custody)),
+        Ok((_, details)) => Err(RecordFault::Newer(details.format)),
+        Err(reason) => Err(match format_of(key) {
+            Some(format) if format > FORMAT => RecordFault::Newer(format),
+            _ => RecordFault::Damaged(reason),
+        }),
+    }
+}
+
+fn parse(key: &str) -> Result<(DocumentId, Details<Custody>), String> {
     let unreadable = |reason: String| format!("a record's key cannot be read ({reason})");
     let (name, details) = key.split_once('\t').ok_or_else(|| unreadable("no tab".into()))?;
     let id = name.split('.').next().unwrap_or(name).parse().map_err(unreadable)?;
-    let details: Details<Custody> =
-        serde_json::from_str(details).map_err(|error| unreadable(error.to_string()))?;
-    if details.format > FORMAT {
-        return Err(format!("a record's key has format {}; upgrade mailquarry", details.format));
-    }
-    Ok((id, details.sha256, details.custody))
+    Ok((id, serde_json::from_str(details).map_err(|error| unreadable(error.to_string()))?))
 }
 
 /// The id, and whether there was a conversion. Most of [`decode`]'s time goes on the other fields.

@@ -4,7 +4,8 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Custody, Naming, Pending, record_key};
+use super::record_key::{self, RecordFault};
+use super::{Custody, Naming, Pending};
 use crate::mail::{self, Message};
 use crate::model::{BatchId, ContentHash, DocumentId, FileId, IdSum, Limits};
 use crate::sequence_file::{Block, Format, Record};
@@ -81,7 +82,8 @@ impl Shard {
     pub fn messages_in(&self, block: Block) -> Result<Vec<StoredMessage>, String> {
         let mut messages = Vec::with_capacity(block.records.len());
         for (ordinal, record) in (0..).zip(block.records) {
-            messages.push(self.message(block.offset, ordinal, record)?);
+            messages
+                .push(self.message(block.offset, ordinal, record).map_err(|it| it.to_string())?);
         }
         if let Origin::Attached(attached) = &self.origin {
             messages.retain(|message| attached.omitted.binary_search(&message.id).is_err());
@@ -94,13 +96,15 @@ impl Shard {
         offset: u64,
         ordinal: u32,
         record: Record,
-    ) -> Result<StoredMessage, String> {
+    ) -> Result<StoredMessage, RecordFault> {
         let sha256 = ContentHash::of(&record.value);
         let (id, custody) = match &self.origin {
             Origin::Imported { .. } => {
                 let (id, archived_hash, custody) = record_key::decode(&record.key)?;
                 if archived_hash != sha256 {
-                    return Err(format!("message {id} does not match its hash"));
+                    return Err(RecordFault::Damaged(format!(
+                        "message {id} does not match its hash"
+                    )));
                 }
                 (id, custody)
             }

@@ -1,5 +1,23 @@
-use super::{Archive, ArchiveError, LARGEST_STORED_MESSAGE, Origin, Place, Shard, StoredMessage};
-use crate::sequence_file::{Item, Reader};
+use super::{
+    Archive, ArchiveError, LARGEST_STORED_MESSAGE, Origin, Place, Shard, StoredMessage, record_key,
+};
+use crate::sequence_file::{Item, Reader, read_header};
+use crate::storage::{Entry, Storage};
+
+/// Refuses a file in the shards folder that a later release wrote. A shard has one writer, so its
+/// first sound record tells. Other faults are left to whoever reads all of it.
+pub fn check_shard_format(storage: &dyn Storage, file: &Entry) -> Result<(), ArchiveError> {
+    let first_record = || {
+        let mut input = storage.open(&file.location).ok()?;
+        let (format, start) = read_header(&mut input).ok()?;
+        let items = Reader::at(input, &format, start..file.size, LARGEST_STORED_MESSAGE);
+        items.map_while(Result::ok).find_map(|item| match item {
+            Item::Block(block) => block.records.into_iter().next(),
+            Item::Damaged(_) => None,
+        })
+    };
+    first_record().map_or(Ok(()), |record| record_key::check_format(&file.location, &record.key))
+}
 
 impl Archive {
     /// Visits every message of a shard, or fails.
@@ -44,7 +62,10 @@ impl Archive {
                         Place { offset: block.offset, length: block.length, ordinal },
                         message,
                     )?,
-                    Err(reason) => faults.push(format!("at byte {}, {reason}", block.offset)),
+                    Err(fault) => {
+                        let reason = fault.into_damage(&location)?;
+                        faults.push(format!("at byte {}, {reason}", block.offset));
+                    }
                 }
             }
         }

@@ -16,10 +16,12 @@ use serde::{Deserialize, Serialize};
 use super::id_run::checked;
 use super::{ArchiveError, AttachedFile, Catalog, IdRun, Pending, SegmentFile, Shard, parallel};
 use crate::model::{BatchId, Version};
+use crate::schema::SCHEMA_FORMAT;
 use crate::storage::Location;
 
 const MAGIC: &[u8] = b"MQSN";
 const FORMAT: u32 = 1;
+const _: () = assert!(SCHEMA_FORMAT == 1, "a snapshot holds schemas: raise its FORMAT too");
 const BATCH_BYTES: usize = 24;
 const PIECE_ENTRIES: usize = 2048;
 

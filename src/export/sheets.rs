@@ -1,5 +1,6 @@
 //! What a part has to say in the export's tables. It waits in a hidden file until all parts are
-//! written.
+//! written. Only its job reads that file, so a change to it needs a new version of the review
+//! database.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

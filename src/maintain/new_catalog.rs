@@ -9,7 +9,7 @@ use super::MaintainError;
 use super::redundancy::is_lost;
 use crate::archive::{
     ArchiveError, Catalog, Change, CommitLog, Hold, Layout, Origin, Renames, StoredSchema,
-    hash_ranges,
+    check_shard_format, hash_ranges,
 };
 use crate::model::{BatchId, Version};
 use crate::schema::DEFAULT_SCHEMA;
@@ -39,7 +39,12 @@ pub fn rebuild_catalog(
     if newest == Version(0) && storage.metadata(&layout.shards())?.is_none() {
         return Err(ArchiveError::Missing(root.clone()).into());
     }
-    let salvage = Salvage::of(&log, newest);
+    for file in files_under(storage, &layout.shards())? {
+        if file.location.name().ends_with(".seq") {
+            check_shard_format(storage, &file)?;
+        }
+    }
+    let salvage = Salvage::of(&log, newest)?;
     let mut losses = vec![
         "Catalog versions and fingerprints start again: those written down before no longer hold.".to_owned(),
         "Custodians have the names that they were imported under.".to_owned(),
@@ -103,11 +108,14 @@ struct Salvage {
 }
 
 impl Salvage {
-    fn of(log: &CommitLog, newest: Version) -> Self {
+    fn of(log: &CommitLog, newest: Version) -> Result<Self, ArchiveError> {
         let (mut salvage, mut schemas) = (Self::default(), std::collections::HashMap::new());
-        for (commit, _) in
-            (1..=newest.0).filter_map(|number| log.read_commit(Version(number)).ok().flatten())
-        {
+        for number in 1..=newest.0 {
+            let commit = match log.read_commit(Version(number)) {
+                Ok(Some((commit, _))) => commit,
+                Err(error @ ArchiveError::Newer { .. }) => return Err(error),
+                Ok(None) | Err(_) => continue,
+            };
             match commit.change {
                 Change::Create { schema, .. } => {
                     salvage.schema = Some(schemas.entry(1).or_insert(schema).clone())
@@ -136,7 +144,7 @@ impl Salvage {
                 _ => {}
             }
         }
-        salvage
+        Ok(salvage)
     }
 }
 

@@ -178,10 +178,13 @@ impl Verifier<'_> {
         for stray in
             strays(self.archive, &*self.archive.catalog()?)?.iter().filter(|it| it.is_shard())
         {
-            // An id run that cannot be read is a fault already.
-            if let Ok((sole_copies @ 1.., _)) = redundancy.sole_copies(&stray.file)
-                && !self.archive.catalog()?.named_files().contains(&stray.name)
-            {
+            let sole_copies = match redundancy.sole_copies(&stray.file) {
+                Ok((sole_copies, _)) => sole_copies,
+                Err(error @ ArchiveError::Newer { .. }) => return Err(error),
+                // An id run that cannot be read is a fault already.
+                Err(_) => continue,
+            };
+            if sole_copies > 0 && !self.archive.catalog()?.named_files().contains(&stray.name) {
                 let cause = "an import was cut off, or commits are lost; `repair` takes them in";
                 self.fault(
                     &stray.file.location,
@@ -200,9 +203,11 @@ impl Verifier<'_> {
         let ledger = Mutex::new(Ledger::new(self.archive.cache()));
         let record: Record =
             &|sighting| ledger.lock().unwrap_or_else(PoisonError::into_inner).record(sighting);
-        // A fault of a file is a finding. Only a lack of scratch space ends the check.
+        // A fault of a file is a finding. Only a lack of scratch space or a newer format ends the check.
         let is_sound = |source: &dyn ToString, outcome: Result<(), ArchiveError>| match outcome {
-            Err(error @ ArchiveError::LocalSpace { .. }) => Err(error),
+            Err(error @ (ArchiveError::LocalSpace { .. } | ArchiveError::Newer { .. })) => {
+                Err(error)
+            }
             outcome => Ok(outcome.map_err(|error| self.fault(source.to_string(), error)).is_ok()),
         };
         let hear = |(number, witness): (usize, &Witness)| {

@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-pub(super) const FORMAT: u32 = 1;
+/// Any new setting or value raises it. Commits and snapshots hold schemas, so their formats rise
+/// with it: an older release would call one damaged whose schema it cannot read.
+pub const FORMAT: u32 = 1;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SchemaError {

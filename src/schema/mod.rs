@@ -19,6 +19,6 @@ pub use changes::SchemaChange;
 pub use custom::{CustomField, FieldKind, FieldValue};
 pub use decimal::Decimal;
 pub use definition::{DEFAULT_SCHEMA, Schema};
-pub use fault::{SchemaError, SchemaFault, closest};
+pub use fault::{FORMAT as SCHEMA_FORMAT, SchemaError, SchemaFault, closest};
 pub use field_name::FieldName;
 pub use language::Language;

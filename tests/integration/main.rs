@@ -34,6 +34,7 @@ mod journaling;
 mod layers;
 mod leaks;
 mod manual;
+mod newer_formats;
 mod outlook;
 mod postgresql;
 mod purge;

@@ -123,8 +123,9 @@ impl Archive {
         let damaged = |reason| self.damaged_block(shard, place, reason);
         let record = block.get(place.ordinal as usize).cloned();
         let message = record.map(|record| shard.message(place.offset, place.ordinal, record));
-        match message.transpose().map_err(damaged)? {
-            Some(message) if message.id == id => Ok(message),
+        match message {
+            Some(Ok(message)) if message.id == id => Ok(message),
+            Some(Err(fault)) => Err(damaged(fault.into_damage(&self.shard_location(shard))?)),
             _ => Err(damaged(format!("message {id} is no longer what was archived"))),
         }
     }
