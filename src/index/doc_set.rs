@@ -1,5 +1,3 @@
-use std::ops::Range;
-
 /// A set of the documents of one segment, a bit for each.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DocSet {
@@ -22,11 +20,12 @@ impl DocSet {
         Self { words: vec![0; self.words.len()] }
     }
 
+    #[inline]
     pub fn insert(&mut self, doc: u32) {
         self.words[doc as usize / 64] |= 1 << (doc % 64);
     }
 
-    pub fn insert_all(&mut self, docs: Range<u32>) {
+    pub fn insert_all(&mut self, docs: impl Iterator<Item = u32>) {
         docs.for_each(|doc| self.insert(doc));
     }
 
@@ -34,6 +33,7 @@ impl DocSet {
         self.words[doc as usize / 64] &= !(1 << (doc % 64));
     }
 
+    #[inline]
     pub fn contains(&self, doc: u32) -> bool {
         self.words[doc as usize / 64] & (1 << (doc % 64)) != 0
     }
@@ -82,6 +82,17 @@ impl DocSet {
             word = *self.words.get(place)?;
         }
         Some(place as u32 * 64 + word.trailing_zeros())
+    }
+
+    /// Tells quickly how many of its documents come before a given one.
+    pub fn ranks(&self) -> impl Fn(u32) -> u32 + '_ {
+        let counts = self.words.iter().map(|word| word.count_ones());
+        let before: Vec<u32> =
+            counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect();
+        move |doc| {
+            let (place, below) = (doc as usize / 64, (1u64 << (doc % 64)) - 1);
+            before[place] + (self.words[place] & below).count_ones()
+        }
     }
 
     /// Every document that it could hold is below this.

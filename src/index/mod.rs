@@ -22,6 +22,7 @@ mod read_pending;
 mod rebuild;
 mod regroup;
 mod segment;
+mod value_numbers;
 mod without;
 mod word_index;
 
@@ -39,5 +40,6 @@ pub use outline::{AttachmentOutline, Outline};
 pub use pending::{IndexSummary, index_generation, index_pending, index_shards};
 pub use rebuild::rebuild_periods;
 pub use segment::{Segment, Store};
+pub use value_numbers::name_values;
 pub use without::segment_without;
 pub use word_index::WordIndex;

@@ -15,6 +15,7 @@ use tantivy::{Index, InvertedIndexReader, SegmentReader, TantivyDocument};
 use super::bundle::Bundle;
 use super::custom::{CUSTOM_COLUMNS, CustomColumn};
 use super::fields::{FIELDS, Facet, HANDLE_COLUMNS, Number};
+use super::value_numbers::number_values;
 use super::{DocSet, Handle, Outline, Topic, WordIndex};
 use crate::archive::{Archive, ArchiveError, SegmentFile};
 use crate::model::{DocumentId, FileId, Period, Version};
@@ -35,6 +36,8 @@ pub struct Segment {
     words: [OnceLock<WordIndex>; WordField::ALL.len()],
     values: OnceLock<Arc<InvertedIndexReader>>,
     facets: [OnceLock<Option<StrColumn>>; Facet::ALL.len()],
+    value_numbers: [OnceLock<Option<Vec<u32>>>; Facet::ALL.len()],
+    with_problems: OnceLock<DocSet>,
 }
 
 impl Segment {
@@ -80,6 +83,8 @@ impl Segment {
             words: Default::default(),
             values: OnceLock::new(),
             facets: Default::default(),
+            value_numbers: Default::default(),
+            with_problems: OnceLock::new(),
             location,
             reader,
             positions,
@@ -102,6 +107,11 @@ impl Segment {
         &self.messages
     }
 
+    pub fn has_attachments(&self) -> bool {
+        self.has_attachments
+    }
+
+    #[inline]
     pub fn message_of(&self, doc: u32) -> u32 {
         if self.has_attachments { doc - self.number(Number::Place, doc) as u32 } else { doc }
     }
@@ -222,6 +232,23 @@ impl Segment {
         let Some(place) = facet.place() else { return Ok(None) };
         once(&self.facets[place], || self.reader.fast_fields().str(facet.name()))
             .map(Option::as_ref)
+    }
+
+    /// By ordinal, numbers for a built-in facet's values that hold across segments, if it has any.
+    pub fn value_numbers(&self, facet: Facet) -> io::Result<Option<&[u32]>> {
+        let (Some(place), Some(column)) = (facet.place(), self.facet(facet)?) else {
+            return Ok(None);
+        };
+        once(&self.value_numbers[place], || Ok(number_values(column)?)).map(Option::as_deref)
+    }
+
+    /// The documents that have a problem of their own. Every search asks for these.
+    pub fn with_problems(&self) -> io::Result<&DocSet> {
+        once(&self.with_problems, || {
+            let column = self.facet(Facet::Problem)?;
+            let has_one = |doc| column.is_some_and(|it| it.term_ords(doc).next().is_some());
+            Ok(DocSet::full(self.documents()).filtered(has_one))
+        })
     }
 
     pub fn custodian(&self, message: u32) -> io::Result<String> {

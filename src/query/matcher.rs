@@ -62,6 +62,16 @@ impl TermMatcher {
         &self.prefix
     }
 
+    /// What follows the prefix in every match: bytes, and `None` for one character of any kind.
+    pub fn after_prefix(&self) -> Vec<Option<u8>> {
+        let Test::Wildcard(wildcard) = &self.test else { return Vec::new() };
+        let spell = |piece: &Piece| match piece {
+            Piece::Literal(text) => text.bytes().map(Some).collect(),
+            _ => vec![None],
+        };
+        wildcard.head().iter().flat_map(spell).collect()
+    }
+
     pub fn matches(&self, word: &str) -> bool {
         let Some(rest) = word.strip_prefix(self.prefix.as_str()) else {
             return false;

@@ -27,6 +27,10 @@ impl Wildcard {
         Some(Self { head, inner, tail })
     }
 
+    pub fn head(&self) -> &[Piece] {
+        &self.head
+    }
+
     pub fn matches(&self, word: &str) -> bool {
         self.unmatched_middle(word).is_some_and(|middle| self.tail.is_some() || middle.is_empty())
     }

@@ -1,9 +1,13 @@
 //! BM25 over statistics that are summed across all periods searched, so that rank does not depend
 //! on how mail is split into segments.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use serde::{Deserialize, Serialize};
 use tantivy::schema::IndexRecordOption;
 
+use super::Scope;
 use super::error::Fault;
 use super::evaluate::{Credit, Evaluation, KnownTerms};
 use super::lookup::Lookup;
@@ -14,8 +18,6 @@ use crate::schema::WordField;
 
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
-/// A longer list of terms is looked up twice and not kept, as there is one for every segment.
-const MOST_TERMS_KEPT: usize = 256;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Statistics {
@@ -31,7 +33,12 @@ impl Statistics {
         Self { documents: 0, lengths: Default::default(), frequencies: vec![0; plan.slots] }
     }
 
-    pub fn of(evaluation: Evaluation, visible: &DocSet) -> Result<(Self, KnownTerms), Fault> {
+    /// It keeps a list of terms if there is `room` for that many, and takes that much.
+    pub fn of(
+        evaluation: Evaluation,
+        visible: &DocSet,
+        room: &AtomicUsize,
+    ) -> Result<(Self, KnownTerms), Fault> {
         let Evaluation { plan, segment, budget } = evaluation;
         let mut statistics = Self { documents: visible.count(), ..Self::empty(plan) };
         let sees_all = statistics.documents == u64::from(segment.documents());
@@ -61,7 +68,10 @@ impl Statistics {
                                 docs.iter().filter(|doc| visible.contains(**doc)).count() as u64;
                         })?;
                     }
-                    known[slot] = (terms.len() <= MOST_TERMS_KEPT).then_some(terms);
+                    let take = |room: usize| room.checked_sub(terms.len());
+                    let fits =
+                        terms.len() <= 1 || room.fetch_update(Relaxed, Relaxed, take).is_ok();
+                    known[slot] = fits.then_some(terms);
                 }
             }
         }
@@ -141,6 +151,13 @@ impl Scorer {
 /// clause, so that a hundred files do not outrank everything.
 pub fn scores(plan: &Plan, segment: &Segment, credits: &[Credit]) -> Vec<f32> {
     let mut scores = vec![0.0; if credits.is_empty() { 0 } else { segment.documents() as usize }];
+    if plan.scope == Scope::Document || !segment.has_attachments() {
+        for credit in credits {
+            let score = &mut scores[credit.doc as usize];
+            *score = (*score + credit.score.max(0.0)).min(f32::MAX);
+        }
+        return scores;
+    }
     let hit_of = |credit: &Credit| plan.scope.hit_of(segment, credit.doc);
     for run in credits.chunk_by(|a, b| a.text == b.text && hit_of(a) == hit_of(b)) {
         let score = &mut scores[hit_of(&run[0]) as usize];

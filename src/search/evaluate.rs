@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use tantivy::postings::TermInfo;
 
-use super::bm25::Weights;
+use super::bm25::{Scorer, Weights};
 use super::budget::Meter;
 use super::error::Fault;
 use super::lookup::Lookup;
@@ -115,6 +115,11 @@ impl Run<'_> {
             Node::Folder(wanted) => self.values(&self.folders(wanted)?, true, within),
             Node::Sent(times) => Ok(self.sent(times, within)),
             Node::Undated => Ok(within.filtered(|doc| segment.sent(doc).is_none())),
+            Node::AnyProblem => {
+                let mut docs = segment.with_problems()?.clone();
+                docs.intersect(within);
+                Ok(self.own(docs, within))
+            }
             Node::Size(sizes) => Ok(self.sized(sizes, within)),
             Node::Ids(ids) => self.listed(ids, within),
             Node::IdsLike(terms) => {
@@ -147,7 +152,13 @@ impl Run<'_> {
     /// Drops the reasons, after the `earlier` ones, of documents that did not match after all.
     fn credit_only(&mut self, matched: DocSet, earlier: usize) -> DocSet {
         if let Some(credits) = &mut self.credits {
-            credits.extract_if(earlier.., |credit| !matched.contains(credit.doc)).for_each(drop);
+            // Without a branch, which would be mispredicted for every other document.
+            let mut kept = earlier;
+            for place in earlier..credits.len() {
+                credits[kept] = credits[place];
+                kept += usize::from(matched.contains(credits[kept].doc));
+            }
+            credits.truncate(kept);
         }
         matched
     }
@@ -209,20 +220,15 @@ impl Run<'_> {
                 }
                 None => matcher.documents(&clause.shape, &open)?,
                 Some(credits) => {
-                    let mut docs = open.cleared();
                     let scorer = self.weights.map(|weights| weights.scorer(number, target));
+                    let text = Some((number as u32, target_number as u32));
                     let frequencies = matcher.frequencies(&clause.shape, &open)?;
-                    credits.reserve(frequencies.len());
-                    for (doc, frequency) in frequencies {
-                        let score = scorer
-                            .map_or(0.0, |it| it.score(frequency, words.lengths.fieldnorm(doc)));
-                        credits.push(Credit {
-                            doc,
-                            text: Some((number as u32, target_number as u32)),
-                            score,
-                        });
-                        docs.insert(doc);
-                    }
+                    credits.extend(frequencies.iter().map(|&(doc, frequency)| {
+                        let score = |it: Scorer| it.score(frequency, words.lengths.fieldnorm(doc));
+                        Credit { doc, text, score: scorer.map_or(0.0, score) }
+                    }));
+                    let mut docs = open.cleared();
+                    docs.insert_all(frequencies.iter().map(|(doc, _)| *doc));
                     docs
                 }
             };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -12,6 +13,7 @@ use tantivy::columnar::StrColumn;
 use utoipa::ToSchema;
 
 use super::Scope;
+use super::value_counts::{Counted, ValueCounts};
 use crate::index::{DocSet, Facet, Segment};
 use crate::model::PeriodLength;
 use crate::schema::{FieldKind, FieldName, Schema};
@@ -76,7 +78,7 @@ pub struct Bucket {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct FacetCounter {
-    values: BTreeMap<Facet, FxHashMap<String, u64>>,
+    values: BTreeMap<Facet, ValueCounts>,
     missing: BTreeMap<Facet, u64>,
     days: BTreeMap<Date, u64>,
     undated: u64,
@@ -130,39 +132,19 @@ impl FacetCounter {
         segment: &Segment,
         hits: &DocSet,
     ) -> io::Result<()> {
-        // For each value, its count and the last hit that counted, so that no hit counts twice.
-        let mut counts = vec![(0, u32::MAX); column.num_terms()];
-        let missing = self.missing.entry(facet).or_default();
-        let has_one_at_most =
-            facet.is_inherited() && !column.ords().get_cardinality().is_multivalue();
-        for hit in hits.iter() {
-            let docs = match scope {
-                // In this scope a hit is its own message.
-                Scope::Message if facet.is_inherited() => hit..hit + 1,
-                _ if facet.is_inherited() => segment.message_of(hit)..segment.message_of(hit) + 1,
-                Scope::Message => segment.family_of(hit),
-                Scope::Document => hit..hit + 1,
-            };
-            let mut has_value = false;
-            let mut count = |ordinal: u64| {
-                let (count, last_hit) = &mut counts[ordinal as usize];
-                *count += u64::from(std::mem::replace(last_hit, hit) != hit);
-                has_value = true;
-            };
-            match has_one_at_most {
-                true => column.ords().first(docs.start).into_iter().for_each(&mut count),
-                false => docs.flat_map(|doc| column.term_ords(doc)).for_each(&mut count),
-            }
-            *missing += u64::from(!has_value);
+        let (mut ordinals, missing) = ordinals(column, facet.is_inherited(), scope, segment, hits);
+        *self.missing.entry(facet).or_default() += missing;
+        let values = self.values.entry(facet).or_default();
+        if let Some(numbers) = segment.value_numbers(facet)? {
+            values.add_numbers(ordinals.into_iter().map(|it| numbers[it as usize]).collect());
+            return Ok(());
         }
-        let counted = (0..).zip(counts).filter(|(_, (count, _))| *count > 0);
-        let (ordinals, counts): (Vec<u64>, Vec<u64>) =
-            counted.map(|(at, (count, _))| (at, count)).unzip();
-        let (values, mut counts) = (self.values.entry(facet).or_default(), counts.into_iter());
-        values.reserve(ordinals.len());
-        let has_all = column.dictionary().sorted_ords_to_term_cb(&ordinals, |value| {
-            *values.entry(String::from_utf8_lossy(value).into_owned()).or_default() +=
-                counts.next().unwrap_or(0);
+        ordinals.sort_unstable();
+        let mut runs = ordinals.chunk_by(u64::eq);
+        let distinct: Vec<u64> = runs.clone().map(|run| run[0]).collect();
+        let has_all = column.dictionary().sorted_ords_to_term_cb(&distinct, |value| {
+            let count = runs.next().map_or(0, <[u64]>::len);
+            values.add_text(String::from_utf8_lossy(value).into(), count as u64);
         })?;
         has_all.then_some(()).ok_or_else(|| io::Error::other("a facet's dictionary is too short"))
     }
@@ -197,21 +179,13 @@ impl FacetCounter {
             own.drain(..).for_each(|label| *counts.entry(label).or_default() += 1);
         }
         let values = self.values.entry(Facet::Custom(name)).or_default();
-        counts
-            .into_iter()
-            .for_each(|(label, count)| *values.entry(label.to_owned()).or_default() += count);
+        counts.into_iter().for_each(|(label, count)| values.add_text(label.into(), count));
         Ok(())
     }
 
     pub fn add(&mut self, other: Self) {
-        for (facet, mut others) in other.values {
-            let values = self.values.entry(facet).or_default();
-            if others.len() > values.len() {
-                std::mem::swap(values, &mut others);
-            }
-            others
-                .into_iter()
-                .for_each(|(value, count)| *values.entry(value).or_default() += count);
+        for (facet, others) in other.values {
+            self.values.entry(facet).or_default().add(others);
         }
         other
             .missing
@@ -224,17 +198,13 @@ impl FacetCounter {
     pub fn finish(mut self, request: &FacetRequest) -> Facets {
         let mut facets = BTreeMap::new();
         for facet in &request.facets {
-            let counted = self.values.remove(facet).unwrap_or_default().into_iter();
-            let mut values: Vec<FacetValue> =
-                counted.map(|(value, count)| FacetValue { value, count }).collect();
+            let mut values = Counted::from(self.values.remove(facet).unwrap_or_default());
             if matches!(facet, Facet::Custodian | Facet::Folder | Facet::Label | Facet::Custom(_)) {
                 values = merge_spellings(values);
             }
-            values
-                .sort_unstable_by(|a, b| b.count.cmp(&a.count).then_with(|| a.value.cmp(&b.value)));
             let (distinct, missing) =
                 (values.len() as u64, self.missing.remove(facet).unwrap_or(0));
-            values.truncate(request.limit);
+            let values = commonest(values, request.limit);
             facets.insert(*facet, FacetValues { values, distinct, missing });
         }
         Facets { facets, histogram: request.histogram.map(|interval| self.histogram(interval)) }
@@ -252,13 +222,60 @@ impl FacetCounter {
     }
 }
 
+/// The ordinal of each value of each hit, once for that hit, and how many hits have none.
+fn ordinals(
+    column: &StrColumn,
+    is_inherited: bool,
+    scope: Scope,
+    segment: &Segment,
+    hits: &DocSet,
+) -> (Vec<u64>, u64) {
+    let (column, total) = (column.ords(), hits.count());
+    if is_inherited && column.get_cardinality().is_full() {
+        let mut messages = Vec::with_capacity(total as usize);
+        hits.iter().for_each(|hit| messages.push(segment.message_of(hit)));
+        let mut ordinals = vec![0; messages.len()];
+        column.values.get_vals(&messages, &mut ordinals);
+        return (ordinals, 0);
+    }
+    let (mut ordinals, mut own, mut missing) = (Vec::with_capacity(total as usize), Vec::new(), 0);
+    for hit in hits.iter() {
+        let docs = match scope {
+            // In this scope a hit is its own message.
+            Scope::Message if is_inherited => hit..hit + 1,
+            _ if is_inherited => segment.message_of(hit)..segment.message_of(hit) + 1,
+            Scope::Message => segment.family_of(hit),
+            Scope::Document => hit..hit + 1,
+        };
+        docs.for_each(|doc| own.extend(column.values_for_doc(doc)));
+        own.sort_unstable();
+        own.dedup();
+        missing += u64::from(own.is_empty());
+        ordinals.append(&mut own);
+    }
+    (ordinals, missing)
+}
+
+fn commonest(mut values: Counted, limit: usize) -> Vec<FacetValue> {
+    let order =
+        |a: &(Arc<str>, u64), b: &(Arc<str>, u64)| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0));
+    if values.len() > limit {
+        values.select_nth_unstable_by(limit, order);
+        values.truncate(limit);
+    }
+    values.sort_unstable_by(order);
+    values
+        .into_iter()
+        .map(|(value, count)| FacetValue { value: value.to_string(), count })
+        .collect()
+}
+
 /// Queries ignore letter case, so `Inbox` and `INBOX` are one value, shown as the first in order.
-fn merge_spellings(mut values: Vec<FacetValue>) -> Vec<FacetValue> {
-    values.sort_unstable_by(|a, b| a.value.cmp(&b.value));
-    let mut merged: BTreeMap<String, FacetValue> = BTreeMap::new();
-    for value in values {
-        let count = value.count;
-        merged.entry(fold_value(&value.value)).and_modify(|it| it.count += count).or_insert(value);
+fn merge_spellings(mut values: Counted) -> Counted {
+    values.sort_unstable();
+    let mut merged = BTreeMap::new();
+    for (value, count) in values {
+        merged.entry(fold_value(&value)).or_insert((value, 0)).1 += count;
     }
     merged.into_values().collect()
 }

@@ -7,12 +7,13 @@ use tantivy::schema::IndexRecordOption;
 use super::budget::Meter;
 use super::error::Fault;
 use super::plan::TermSet;
+use super::stencil::Stencil;
 use crate::index::{DocSet, END_OF_VALUE, LONGEST_TERM, fit_term, shown_term};
 
 /// Opening a term's postings costs about as much as this many steps.
 pub const STEPS_PER_TERM: usize = 32;
 /// In tantivy's postings.
-const DOCUMENTS_PER_BLOCK: usize = 128;
+pub const DOCUMENTS_PER_BLOCK: usize = 128;
 /// Counting in an array beats sorting once there is a posting for this many documents.
 const DOCUMENTS_PER_POSTING: usize = 16;
 
@@ -33,7 +34,7 @@ impl Lookup<'_> {
             found.extend(self.term(prefix, word)?);
         }
         for (_, matcher) in &set.inexact {
-            self.scan(prefix, matcher.prefix(), |word, term| {
+            self.scan_fitting(prefix, matcher.prefix(), matcher.after_prefix(), |word, term| {
                 if matcher.matches(word) {
                     found.push(term.clone());
                 }
@@ -61,12 +62,24 @@ impl Lookup<'_> {
         self,
         prefix: &str,
         start: &str,
+        visit: impl FnMut(&str, &TermInfo),
+    ) -> Result<(), Fault> {
+        self.scan_fitting(prefix, start, Vec::new(), visit)
+    }
+
+    /// It may leave out words that do not go on as `rest` does; see [`Stencil`].
+    fn scan_fitting(
+        self,
+        prefix: &str,
+        start: &str,
+        rest: Vec<Option<u8>>,
         mut visit: impl FnMut(&str, &TermInfo),
     ) -> Result<(), Fault> {
         let low = [prefix, start].concat();
         // No UTF-8 text holds this byte.
         let high = [low.as_bytes(), &[0xFF]].concat();
-        let mut stream = self.index.terms().range().ge(low).lt(high).into_stream()?;
+        let stencil = Stencil { settled: low.len(), rest };
+        let mut stream = self.index.terms().search(stencil).ge(low).lt(high).into_stream()?;
         while let Some((key, term)) = stream.next() {
             self.meter.spend(key.len())?;
             let word = std::str::from_utf8(&key[prefix.len()..]).map_err(std::io::Error::other)?;

@@ -35,12 +35,14 @@ mod sieve;
 mod sloppy;
 mod snippet;
 mod spans;
+mod stencil;
 mod stores;
 mod tally;
 mod task;
 mod terms;
 mod text_clause;
 mod threads;
+mod value_counts;
 
 pub use boundary::Boundary;
 pub use budget::{Budget, Cancel};

@@ -114,6 +114,7 @@ impl<'a> Sorter<'a> {
         Ok(Self { sort, segment, values })
     }
 
+    #[inline]
     pub fn lead(&self, doc: u32, score: f32) -> u64 {
         match self.sort {
             // The bits of numbers from zero up sort as the numbers do.

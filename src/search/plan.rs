@@ -12,7 +12,7 @@ use super::spans::{Proximity, Shape};
 use super::{Scope, Stop};
 use crate::index::{Contents, Mark, ValueKind, custom_prefix, header_prefix};
 use crate::query::{
-    self, Flag, IdSet, Pattern, Piece, Query, Role, Term, TermMatcher, TextField, ValueField,
+    self, Flag, IdSet, Pattern, Query, Role, Term, TermMatcher, TextField, ValueField,
 };
 use crate::schema::{CustomField, Decimal, FieldKind, FieldName, Language, Schema, WordField};
 
@@ -47,6 +47,7 @@ pub enum Node {
     Folder(Vec<TermSet>),
     Sent(Range<i64>),
     Undated,
+    AnyProblem,
     Size(Range<u64>),
     Ids(IdSet),
     /// Ids by a wildcard or the like.
@@ -200,9 +201,7 @@ impl Planner<'_> {
                 values(&[ValueKind::Has], &exact(Mark::INLINE_PICTURE))?
             }
             Query::Problem(Some(kind)) => values(&[ValueKind::Problem], &exact(kind.name()))?,
-            Query::Problem(None) => {
-                values(&[ValueKind::Problem], &Term::Wildcard(vec![Piece::AnyRun]))?
-            }
+            Query::Problem(None) => Node::AnyProblem,
         })
     }
 

@@ -1,18 +1,24 @@
 //! Reads where some terms stand in some documents.
 
+use std::ops::Range;
+
+use tantivy::positions::PositionReader;
 use tantivy::postings::{Postings, TermInfo};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocSet as _, TERMINATED};
 
 use super::budget::Meter;
 use super::error::Fault;
-use super::lookup::STEPS_PER_TERM;
+use super::lookup::{DOCUMENTS_PER_BLOCK, STEPS_PER_TERM};
 use crate::index::{DocSet, WordIndex};
 
 /// Seeking each wanted document beats reading a term whole if it has this many for each.
 const POSTINGS_PER_SEEK: usize = if cfg!(test) { 4 } else { 128 };
 /// This many unwanted positions between two wanted documents are unpacked with them.
 const LONGEST_DETOUR: u64 = if cfg!(test) { 3 } else { 256 };
+
+/// Most words occur no more often in a document, and copying too many spares a mispredicted loop.
+const COPIED_AT_ONCE: usize = 8;
 
 /// They count from 1, which leaves 0 for the start of the first value.
 pub struct Positions {
@@ -34,6 +40,8 @@ pub struct PositionFinder<'a> {
     docs: &'a [u32],
     /// The same documents, and perhaps others before the first and after the last.
     wanted: &'a DocSet,
+    rank: Box<dyn Fn(u32) -> u32 + 'a>,
+    first_rank: u32,
 }
 
 #[derive(Default)]
@@ -44,9 +52,17 @@ struct Found {
 }
 
 /// A wanted document's share of a term's positions.
+#[derive(Clone, Copy, Default)]
 struct Stretch {
+    doc: u32,
+    count: u32,
     start: u64,
-    end: u64,
+}
+
+impl Stretch {
+    fn end(&self) -> u64 {
+        self.start + u64::from(self.count)
+    }
 }
 
 impl<'a> PositionFinder<'a> {
@@ -56,7 +72,9 @@ impl<'a> PositionFinder<'a> {
         docs: &'a [u32],
         wanted: &'a DocSet,
     ) -> Self {
-        Self { words, meter, docs, wanted }
+        let rank = Box::new(wanted.ranks());
+        let first_rank = docs.first().map_or(0, |doc| rank(*doc));
+        Self { words, meter, docs, wanted, rank, first_rank }
     }
 
     pub fn find(&self, terms: &[TermInfo]) -> Result<Positions, Fault> {
@@ -100,46 +118,60 @@ impl<'a> PositionFinder<'a> {
         };
         let option = IndexRecordOption::WithFreqs;
         let mut block = self.words.terms.read_block_postings_from_terminfo(term, option)?;
-        let (mut reader, mut stretches, mut gaps) = (None, Vec::new(), Vec::new());
-        let (mut number, mut end) = (0, 0);
+        let (mut reader, mut sums) = (None, Vec::new());
+        let (mut stretches, mut end) = ([Stretch::default(); DOCUMENTS_PER_BLOCK], 0);
         while block.docs().first().is_some_and(|doc| doc <= last) {
-            for (doc, frequency) in block.docs().iter().zip(block.freqs()) {
-                let start = end;
-                end += u64::from(*frequency);
-                if self.wanted.contains(*doc) && (first..=last).contains(&doc) {
-                    if self.docs[number] != *doc {
-                        number += self.docs[number..].partition_point(|wanted| wanted < doc);
-                    }
-                    found.runs.push((number as u32, *frequency));
-                    stretches.push(Stretch { start, end });
-                    number += 1;
-                }
+            // Whether a document is wanted cannot be predicted, so nothing branches on it.
+            let mut kept = 0;
+            for (&doc, &count) in block.docs().iter().zip(block.freqs()) {
+                stretches[kept] = Stretch { doc, count, start: end };
+                end += u64::from(count);
+                kept += usize::from(self.wanted.contains(doc) & (*first <= doc) & (doc <= *last));
             }
-            for near in stretches.chunk_by(|one, next| next.start - one.end <= LONGEST_DETOUR) {
+            let is_near = |one: &Stretch, next: &Stretch| next.start - one.end() <= LONGEST_DETOUR;
+            for near in stretches[..kept].chunk_by(is_near) {
                 let reader = match &mut reader {
                     Some(reader) => reader,
                     none => none.insert(self.words.gaps(term)?),
                 };
                 let offset = near[0].start;
-                gaps.resize((near[near.len() - 1].end - offset) as usize, 0);
-                reader.read(offset, &mut gaps);
-                for Stretch { start, end } in near {
-                    let mut position = 1;
-                    let own = &gaps[(start - offset) as usize..(end - offset) as usize];
-                    found.positions.extend(own.iter().map(|gap| {
-                        position += gap;
-                        position
-                    }));
+                read_sums(reader, offset..near[near.len() - 1].end(), &mut sums);
+                for Stretch { doc, count, start } in near {
+                    found.runs.push(((self.rank)(*doc) - self.first_rank, *count));
+                    found.add(&sums[(start - offset) as usize..], *count as usize);
                 }
             }
-            stretches.clear();
             block.advance();
         }
         Ok(())
     }
 }
 
+/// The running sums of some gaps, with 0 before them and room after them for [`Found::add`].
+fn read_sums(reader: &mut PositionReader, gaps: Range<u64>, sums: &mut Vec<u32>) {
+    let count = (gaps.end - gaps.start) as usize;
+    sums.resize(sums.len().max(1 + count + COPIED_AT_ONCE), 0);
+    reader.read(gaps.start, &mut sums[1..=count]);
+    let mut sum = 0u32;
+    for gap in &mut sums[1..=count] {
+        sum = sum.wrapping_add(*gap);
+        *gap = sum;
+    }
+}
+
 impl Found {
+    /// A document's positions, from the running sum before its first gap onwards.
+    #[inline]
+    fn add(&mut self, sums: &[u32], count: usize) {
+        let (length, origin) = (self.positions.len() + count, sums[0].wrapping_sub(1));
+        for some in
+            sums[1..].as_chunks::<COPIED_AT_ONCE>().0.iter().take(count.div_ceil(COPIED_AT_ONCE))
+        {
+            self.positions.extend_from_slice(&some.map(|sum| sum.wrapping_sub(origin)));
+        }
+        self.positions.truncate(length);
+    }
+
     fn by_document(self, documents: usize, has_several_terms: bool) -> Positions {
         let mut starts = vec![0; documents + 1];
         self.runs

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,9 @@ use super::task::{Share, Task};
 use super::{SearchError, View, Visibility};
 use crate::index::{DocSet, Segment};
 use crate::model::{FileId, Period};
+
+/// Of one search's wildcards, in all segments together. The rest are looked up twice.
+const MOST_TERMS_KEPT: usize = if cfg!(test) { 8 } else { 200_000 };
 
 #[derive(Serialize, Deserialize)]
 pub struct Scoring {
@@ -65,10 +69,14 @@ impl Task for Weigh {
 
     fn run(&self, share: &Share) -> Result<Weighed, SearchError> {
         let (plan, budget) = (self.0.plan(share.view.schema())?, &share.view.budget);
+        let room = AtomicUsize::new(MOST_TERMS_KEPT);
         share.by_segment(self, |segment: &Segment| {
-            let (statistics, terms) =
-                Statistics::of(Evaluation { plan, segment, budget }, &share.visible(segment)?)
-                    .map_err(|fault| fault.within(segment))?;
+            let (statistics, terms) = Statistics::of(
+                Evaluation { plan, segment, budget },
+                &share.visible(segment)?,
+                &room,
+            )
+            .map_err(|fault| fault.within(segment))?;
             Ok(Weighed { statistics, known: vec![(segment.id, terms)] })
         })
     }
