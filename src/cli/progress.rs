@@ -90,6 +90,8 @@ impl Progress for TerminalProgress {
         self.bar.set_message(unit);
         self.bar.set_length(0);
         self.bar.reset();
+        // A stage's first moments say nothing of its rate.
+        *self.last_logged.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
     }
 
     fn expect(&self, amount: u64) {
