@@ -41,7 +41,7 @@ pub fn compare(java: &Java, mail: &Path, folder: &Path, notmuch: bool) -> Outcom
     for (name, index, arguments) in peers {
         let run = match arguments {
             Some(arguments) => in_a_warm_jvm(&arguments)?,
-            None => with_notmuch(mail, &folder.join(index))?,
+            None => with_notmuch(mail, &folder.join(index), files.len())?,
         };
         print(name, &run, index)?;
         ratios
@@ -57,11 +57,16 @@ fn in_a_warm_jvm(arguments: &[String]) -> Outcome<Run> {
     Ok(Run { seconds, ..run })
 }
 
-fn with_notmuch(mail: &Path, index: &Path) -> Outcome<Run> {
+fn with_notmuch(mail: &Path, index: &Path, files: usize) -> Outcome<Run> {
     let settings = index.with_extension("settings");
     fs::create_dir(index)?;
     let [index, mail] = [index, mail].map(Path::display);
     fs::write(&settings, format!("[database]\npath={index}\nmail_root={mail}\n"))?;
     let settings = format!("--config={}", settings.display());
-    measure("notmuch", &[&settings, &"new", &"--quiet", &"--no-hooks"])
+    let run = measure("notmuch", &[&settings, &"new", &"--quiet", &"--no-hooks"])?;
+    let indexed = measure("notmuch", &[&settings, &"count", &"--output=files", &"*"])?.output;
+    match indexed.trim().parse::<usize>()? == files {
+        true => Ok(run),
+        false => Err(format!("notmuch indexed {} of {files} files", indexed.trim()).into()),
+    }
 }

@@ -13,6 +13,9 @@ use std::path::PathBuf;
 use clap::Parser;
 use support::{Corpus, Outcome, scratch};
 
+/// Of the queries on real mail. Fewer than a class has, so that each is still timed.
+const MOST_LEFT_OUT: usize = 32;
+
 /// Compares importing, searching, memory and disk. scripts/compare installs the other programs.
 #[derive(Parser)]
 struct Arguments {
@@ -57,7 +60,8 @@ fn main() -> Outcome<()> {
     }
     let folder = scratch.path();
     let mut ratios = importing::compare(&java, &mail, folder, !arguments.without_notmuch)?;
-    ratios.extend(searching::compare(&java, folder, arguments.seconds)?);
+    let most_left_out = if arguments.generate.is_some() { 0 } else { MOST_LEFT_OUT };
+    ratios.extend(searching::compare(&java, folder, arguments.seconds, most_left_out)?);
     println!("\n| Work | Times as good |\n|---|---|");
     for Ratio { work, times } in &ratios {
         println!("| {work} | {times:.1} |");

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use serde_json::Value;
+
 use crate::Ratio;
 use crate::java::Java;
 use crate::support::workload::{CLASSES, Query, queries, url};
@@ -10,7 +12,14 @@ use crate::support::{Outcome, Server, Timing, drive, get, measure, percentile};
 
 const ROUNDS: usize = 9;
 
-pub fn compare(java: &Java, folder: &Path, seconds: f64) -> Outcome<Vec<Ratio>> {
+/// In real mail Tika and mailquarry may read some text differently, so the totals of up to
+/// `most_left_out` queries may differ.
+pub fn compare(
+    java: &Java,
+    folder: &Path,
+    seconds: f64,
+    most_left_out: usize,
+) -> Outcome<Vec<Ratio>> {
     let ours = Server::serving(&folder.join("ours"), &[])?;
     // Another server makes the queries, so that the work of making them is in no figure.
     let all = queries(&Server::serving(&folder.join("ours"), &[])?)?;
@@ -19,41 +28,47 @@ pub fn compare(java: &Java, folder: &Path, seconds: f64) -> Outcome<Vec<Ratio>> 
 
     let mut agreed = Vec::new();
     for query in &all {
-        let our_total = get(&query.url(&ours))?["total"].as_u64().ok_or("no total")?;
-        let total = get(&solr_url(query))?["response"]["numFound"].as_u64().ok_or("no total")?;
-        match total == our_total {
-            true => agreed.push((query, total)),
-            false => {
-                println!("Left out: {} has {our_total} hits, and {total} in Solr", query.text())
-            }
+        let (our_answer, answer) = (get(&query.url(&ours))?, get(&solr_url(query))?);
+        let our_total = our_answer["total"].as_u64().ok_or("no total")?;
+        let total = answer["response"]["numFound"].as_u64().ok_or("no total")?;
+        if total != our_total {
+            println!("Left out: {} has {our_total} hits, and {total} in Solr", query.text());
+        } else if !have_same_facets(&our_answer, &answer) {
+            println!("Left out: {} has other facet counts in Solr", query.text());
+        } else {
+            agreed.push((query, total));
         }
     }
     println!("\nThe totals of {} queries agree, of {}.\n", agreed.len(), all.len());
+    if all.len() - agreed.len() > most_left_out {
+        return Err("too many totals differ".into());
+    }
     println!(
         "| A second, and p99 | mailquarry | Solr | Solr without snippets |\n|---|---|---|---|"
     );
-    let mut ratios = Vec::new();
+    let (mut ratios, mut without_snippets) = (Vec::new(), Vec::new());
+    let [mut our_memory, mut solr_memory] = [0.0_f64; 2];
     for class in CLASSES {
         let of_class = || agreed.iter().map(|(query, _)| *query).filter(|it| it.class == class);
-        if of_class().count() * 2 < all.len() / CLASSES.len() {
-            return Err(format!("most totals differ in the class {class}").into());
-        }
         let time = |url: &dyn Fn(&Query) -> String| -> Outcome<Timing> {
             let urls: Vec<String> = of_class().map(url).collect();
             drive(&urls, seconds)?;
             drive(&urls, seconds)
         };
-        let timings = [
-            time(&|query| query.url(&ours))?,
-            time(&|query| solr_url(query) + "&hl=true")?,
-            time(&solr_url)?,
-        ];
+        let our_timing = time(&|query| query.url(&ours))?;
+        our_memory = our_memory.max(ours.own_megabytes()?);
+        let timings = [our_timing, time(&|query| solr_url(query) + "&hl=true")?, time(&solr_url)?];
+        solr_memory = solr_memory.max(solr.own_megabytes()?);
         let cells = timings.each_ref().map(|it| format!("{:.0}, {:.0} ms", it.per_second, it.p99));
         println!("| {class} | {} |", cells.join(" | "));
-        let times = timings[0].per_second / timings[1].per_second;
-        ratios.push(Ratio { work: format!("Search for {class}, to Solr"), times });
+        let ratio = |peer: &str, timing: &Timing| Ratio {
+            work: format!("Search, {class}, to {peer}"),
+            times: timings[0].per_second / timing.per_second,
+        };
+        ratios.push(ratio("Solr", &timings[1]));
+        without_snippets.push(ratio("Solr without snippets", &timings[2]));
     }
-    let (our_memory, solr_memory) = (ours.own_megabytes()?, solr.own_megabytes()?);
+    ratios.append(&mut without_snippets);
     println!(
         "\nMemory, mapped files aside: mailquarry {our_memory:.0} MB, Solr {solr_memory:.0} MB"
     );
@@ -61,6 +76,15 @@ pub fn compare(java: &Java, folder: &Path, seconds: f64) -> Outcome<Vec<Ratio>> 
     ratios.push(proximity(java, folder, &ours, &agreed)?);
     ratios.push(Ratio { work: "Memory, to Solr".into(), times: solr_memory / our_memory });
     Ok(ratios)
+}
+
+/// The counts of each facet's ten commonest values, whose order among equals may differ.
+fn have_same_facets(ours: &Value, solr: &Value) -> bool {
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default().into_iter();
+    solr["facet_counts"]["facet_fields"].as_object().into_iter().flatten().all(|(name, pairs)| {
+        let our_counts = list(&ours["facets"][name]["values"]).map(|it| it["count"].clone());
+        our_counts.take(10).eq(list(pairs).skip(1).step_by(2).take(10))
+    })
 }
 
 fn proximity(

@@ -7,7 +7,7 @@ use super::{ExportError, Item};
 use crate::archive::{Archive, ArchiveError, Block, Catalog, Place, RawMessage, Shard};
 use crate::model::FileId;
 
-/// Import sorts 32 MiB at a time by date, so custodians share the blocks of such a batch. This
+/// Import sorts 32 MiB at a time by week, so custodians share the blocks of such a batch. This
 /// holds one, and most of the next.
 const CACHED_BYTES: usize = 64 << 20;
 

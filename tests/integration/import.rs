@@ -99,7 +99,7 @@ fn every_search_says_when_mail_is_not_yet_indexed() {
 #[test]
 fn a_damaged_shard_is_indexed_in_part_and_the_rest_once_it_is_restored() {
     let program = Mailquarry::new();
-    program.write("ada.mbox", mbox((0..1500).map(numbered)));
+    program.write("ada.mbox", mbox((0..3000).map(numbered)));
     program.run(&["import", "ada.mbox", "--no-index"]);
     let shard =
         fs::read_dir(program.path("archive/shards")).unwrap().next().unwrap().unwrap().path();
@@ -109,12 +109,12 @@ fn a_damaged_shard_is_indexed_in_part_and_the_rest_once_it_is_restored() {
     fs::write(&shard, damaged).unwrap();
     assert!(program.complaint(3, &["index"]).contains(shard.to_str().unwrap()));
     let pending = program.json(&["status"])["pending"].as_u64().unwrap();
-    assert!((1..700).contains(&pending));
-    assert_eq!(program.count("*", &[]) + pending, 1500);
+    assert!((1..1400).contains(&pending));
+    assert_eq!(program.count("*", &[]) + pending, 3000);
     assert!(program.complaint(0, &["search", "*", "--count"]).contains("cannot repeat"));
     fs::write(&shard, whole).unwrap();
     program.run(&["index"]);
-    program.assert_numbered_once(1500);
+    program.assert_numbered_once(3000);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod brute_force;
 mod catalog;
 mod differential;
 mod faults;
+mod long_lists;
 mod purge;
 mod random;
 mod upkeep;
