@@ -5,11 +5,12 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
+use tantivy::fieldnorm::FieldNormReader;
 use tantivy::schema::IndexRecordOption;
 
 use super::Scope;
 use super::error::Fault;
-use super::evaluate::{Credit, Evaluation, KnownTerms};
+use super::evaluate::{Evaluation, KnownTerms};
 use super::lookup::Lookup;
 use super::plan::{Plan, Target};
 use super::spans::Shape;
@@ -128,40 +129,77 @@ pub struct Weights {
 }
 
 impl Weights {
-    pub fn scorer(&self, clause: usize, target: &Target) -> Scorer {
+    pub fn scorer<'a>(&self, clause: usize, target: &Target, words: &'a WordIndex) -> Scorer<'a> {
         let weight = self.rarities[clause] * target.weight * (K1 + 1.0);
-        Scorer { weight, per_word: K1 * B / self.mean_lengths[target.field as usize] }
+        let per_word = K1 * B / self.mean_lengths[target.field as usize];
+        Scorer { weight, per_word, lengths: &words.lengths }
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Scorer {
+pub struct Scorer<'a> {
     weight: f32,
     per_word: f32,
+    lengths: &'a FieldNormReader,
 }
 
-impl Scorer {
-    pub fn score(self, frequency: u32, length: u32) -> f32 {
-        let frequency = frequency as f32;
-        self.weight * frequency / (frequency + K1 * (1.0 - B) + self.per_word * length as f32)
+impl Scorer<'_> {
+    #[inline]
+    fn score(self, (doc, frequency): (u32, u32)) -> f32 {
+        let (frequency, length) = (frequency as f32, self.lengths.fieldnorm(doc) as f32);
+        self.weight * frequency / (frequency + K1 * (1.0 - B) + self.per_word * length)
     }
 }
 
-/// The score of each hit, by document. Of a family's attachments only the best counts for each
-/// clause, so that a hundred files do not outrank everything.
-pub fn scores(plan: &Plan, segment: &Segment, credits: &[Credit]) -> Vec<f32> {
-    let mut scores = vec![0.0; if credits.is_empty() { 0 } else { segment.documents() as usize }];
-    if plan.scope == Scope::Document || !segment.has_attachments() {
-        for credit in credits {
-            let score = &mut scores[credit.doc as usize];
-            *score = (*score + credit.score.max(0.0)).min(f32::MAX);
+/// The score of each hit of one segment, by document. Empty while all are 0.
+#[derive(Default)]
+pub struct Scores(Vec<f32>);
+
+impl Scores {
+    #[inline]
+    pub fn of(&self, doc: u32) -> f32 {
+        self.0.get(doc as usize).copied().unwrap_or(0.0)
+    }
+
+    /// Of a family's attachments only the best counts, so that a hundred files do not outrank
+    /// everything.
+    pub fn add_matches(
+        &mut self,
+        scope: Scope,
+        segment: &Segment,
+        scorer: Scorer,
+        frequencies: &[(u32, u32)],
+    ) {
+        if frequencies.is_empty() {
+            return;
         }
-        return scores;
+        self.0.resize(segment.documents() as usize, 0.0);
+        let scores = self.0.as_mut_slice();
+        if scope == Scope::Document || !segment.has_attachments() {
+            frequencies.iter().for_each(|it| add(&mut scores[it.0 as usize], scorer.score(*it)));
+            return;
+        }
+        // A message starts each family, so only an attachment can share one with the match before.
+        let is_same_family = |one: &(u32, u32), next: &(u32, u32)| {
+            !segment.messages().contains(next.0) && segment.message_of(next.0) <= one.0
+        };
+        for family in frequencies.chunk_by(is_same_family) {
+            let best = family.iter().map(|it| scorer.score(*it)).fold(0.0, f32::max);
+            add(&mut scores[segment.message_of(family[0].0) as usize], best);
+        }
     }
-    let hit_of = |credit: &Credit| plan.scope.hit_of(segment, credit.doc);
-    for run in credits.chunk_by(|a, b| a.text == b.text && hit_of(a) == hit_of(b)) {
-        let score = &mut scores[hit_of(&run[0]) as usize];
-        *score = (*score + run.iter().map(|credit| credit.score).fold(0.0, f32::max)).min(f32::MAX);
+
+    pub fn add_among(&mut self, other: &Self, docs: &DocSet) {
+        if !other.0.is_empty() && !docs.is_empty() {
+            self.0.resize(other.0.len(), 0.0);
+            docs.iter().for_each(|doc| add(&mut self.0[doc as usize], other.of(doc)));
+        }
     }
-    scores
+}
+
+/// A sum stays finite and is never negative, whatever boosts a query gives.
+#[inline]
+fn add(sum: &mut f32, score: f32) {
+    let total = *sum + if score > 0.0 { score } else { 0.0 };
+    *sum = if total < f32::MAX { total } else { f32::MAX };
 }

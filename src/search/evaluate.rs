@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use tantivy::postings::TermInfo;
 
-use super::bm25::{Scorer, Weights};
+use super::bm25::{Scores, Weights};
 use super::budget::Meter;
 use super::error::Fault;
 use super::lookup::Lookup;
@@ -27,7 +27,6 @@ pub struct Credit {
     pub doc: u32,
     /// The clause and its target, if words matched.
     pub text: Option<(u32, u32)>,
-    pub score: f32,
 }
 
 /// Terms that were looked up for the statistics, by slot, so that they are not looked up again.
@@ -43,45 +42,65 @@ pub struct Evaluation<'a> {
 impl Evaluation<'_> {
     /// The documents that match, among whole families `within`.
     pub fn matches(self, within: &DocSet) -> Result<DocSet, SearchError> {
-        Ok(self.run(within, None, None, &[])?.0)
+        Ok(self.run(within, Notes::None, &[])?.0)
     }
 
-    /// The same, with the reasons. They have scores if there are weights.
-    pub fn credited(
-        self,
-        within: &DocSet,
-        weights: Option<&Weights>,
-        known: &[Option<Vec<TermInfo>>],
-    ) -> Result<(DocSet, Vec<Credit>), SearchError> {
-        self.run(within, Some(Vec::new()), weights, known)
+    /// The reasons for those matches.
+    pub fn credits(self, within: &DocSet) -> Result<Vec<Credit>, SearchError> {
+        match self.run(within, Notes::Credits(Vec::new()), &[])?.1 {
+            Notes::Credits(credits) => Ok(credits),
+            _ => Ok(Vec::new()),
+        }
     }
 
-    fn run(
+    /// The matches, with the scores of the hits among them.
+    pub fn scored(
         self,
         within: &DocSet,
-        credits: Option<Vec<Credit>>,
-        weights: Option<&Weights>,
+        weights: &Weights,
         known: &[Option<Vec<TermInfo>>],
-    ) -> Result<(DocSet, Vec<Credit>), SearchError> {
+    ) -> Result<(DocSet, Scores), SearchError> {
+        match self.run(within, Notes::Scores(weights, Scores::default()), known)? {
+            (matched, Notes::Scores(_, scores)) => Ok((matched, scores)),
+            (matched, _) => Ok((matched, Scores::default())),
+        }
+    }
+
+    fn run<'w>(
+        self,
+        within: &DocSet,
+        notes: Notes<'w>,
+        known: &[Option<Vec<TermInfo>>],
+    ) -> Result<(DocSet, Notes<'w>), SearchError> {
         self.budget.check()?;
         let Self { plan, segment, budget } = self;
-        let mut run = Run { plan, segment, meter: &budget.meter(), credits, weights, known };
+        let meter = &budget.meter();
+        let mut run = Run { plan, segment, meter, notes, known, is_in_alternative: false };
         let matched = run.node(&plan.root, within).map_err(|fault| fault.within(segment))?;
-        Ok((matched, run.credits.unwrap_or_default()))
+        Ok((matched, run.notes))
     }
 }
 
-struct Run<'a> {
+/// What a run keeps beside the matches.
+#[derive(Default)]
+enum Notes<'w> {
+    #[default]
+    None,
+    Credits(Vec<Credit>),
+    Scores(&'w Weights, Scores),
+}
+
+struct Run<'a, 'w> {
     plan: &'a Plan,
     segment: &'a Segment,
     meter: &'a Meter<'a>,
-    /// `None` while no reasons are wanted.
-    credits: Option<Vec<Credit>>,
-    weights: Option<&'a Weights>,
+    notes: Notes<'w>,
     known: &'a [Option<Vec<TermInfo>>],
+    /// Whether a document that fails the present node can still be a hit.
+    is_in_alternative: bool,
 }
 
-impl Run<'_> {
+impl Run<'_, '_> {
     fn node(&mut self, node: &Node, within: &DocSet) -> Result<DocSet, Fault> {
         let segment = self.segment;
         self.meter.spend(segment.documents() as usize / 64)?;
@@ -94,15 +113,15 @@ impl Run<'_> {
             Node::Or(nodes) => self.any(nodes, within),
             Node::AtLeast(least, nodes) => self.at_least(*least, nodes, within),
             Node::Not(node) => {
-                let credits = self.credits.take();
+                let notes = std::mem::take(&mut self.notes);
                 let mut rest = within.clone();
                 rest.subtract(&self.node(node, within)?);
-                self.credits = credits;
+                self.notes = notes;
                 Ok(rest)
             }
             Node::Preferring { required, optional } => {
                 let matched = self.node(required, within)?;
-                if self.credits.is_some() {
+                if self.takes_notes() {
                     self.any(optional, &matched)?;
                 }
                 Ok(matched)
@@ -133,49 +152,71 @@ impl Run<'_> {
         }
     }
 
+    fn takes_notes(&self) -> bool {
+        !matches!(self.notes, Notes::None)
+    }
+
     fn all(&mut self, nodes: &[Node], within: &DocSet) -> Result<DocSet, Fault> {
-        let earlier = self.credits.as_ref().map_or(0, Vec::len);
-        let matched =
-            nodes.iter().try_fold(within.clone(), |within, node| self.node(node, &within))?;
-        Ok(self.credit_only(matched, earlier))
+        self.noting_only_matches(|run| {
+            nodes.iter().try_fold(within.clone(), |within, node| run.node(node, &within))
+        })
     }
 
     fn at_least(&mut self, least: usize, nodes: &[Node], within: &DocSet) -> Result<DocSet, Fault> {
-        let earlier = self.credits.as_ref().map_or(0, Vec::len);
-        let mut counts = vec![0u32; self.segment.documents() as usize];
-        for node in nodes {
-            self.node(node, within)?.iter().for_each(|doc| counts[doc as usize] += 1);
-        }
-        Ok(self.credit_only(within.filtered(|doc| counts[doc as usize] as usize >= least), earlier))
+        self.noting_only_matches(|run| {
+            let mut counts = vec![0u32; run.segment.documents() as usize];
+            for node in nodes {
+                run.alternative(node, within)?.iter().for_each(|doc| counts[doc as usize] += 1);
+            }
+            Ok(within.filtered(|doc| counts[doc as usize] as usize >= least))
+        })
     }
 
-    /// Drops the reasons, after the `earlier` ones, of documents that did not match after all.
-    fn credit_only(&mut self, matched: DocSet, earlier: usize) -> DocSet {
-        if let Some(credits) = &mut self.credits {
-            // Without a branch, which would be mispredicted for every other document.
-            let mut kept = earlier;
-            for place in earlier..credits.len() {
-                credits[kept] = credits[place];
-                kept += usize::from(matched.contains(credits[kept].doc));
+    fn alternative(&mut self, node: &Node, within: &DocSet) -> Result<DocSet, Fault> {
+        let was_in_alternative = std::mem::replace(&mut self.is_in_alternative, true);
+        let found = self.node(node, within);
+        self.is_in_alternative = was_in_alternative;
+        found
+    }
+
+    /// Drops what `evaluate` noted of documents that did not match after all.
+    fn noting_only_matches(
+        &mut self,
+        evaluate: impl FnOnce(&mut Self) -> Result<DocSet, Fault>,
+    ) -> Result<DocSet, Fault> {
+        let (earlier_credits, earlier_scores) = match &mut self.notes {
+            Notes::Credits(credits) => (credits.len(), None),
+            // Otherwise such a document is no hit, and its score is never read.
+            Notes::Scores(_, scores) if self.is_in_alternative => (0, Some(std::mem::take(scores))),
+            _ => (0, None),
+        };
+        let matched = evaluate(self)?;
+        match (&mut self.notes, earlier_scores) {
+            (Notes::Credits(credits), _) => {
+                credits.extract_if(earlier_credits.., |it| !matched.contains(it.doc)).for_each(drop)
             }
-            credits.truncate(kept);
+            (Notes::Scores(_, scores), Some(earlier)) => {
+                let own = std::mem::replace(scores, earlier);
+                scores.add_among(&own, &matched);
+            }
+            _ => {}
         }
-        matched
+        Ok(matched)
     }
 
     fn any(&mut self, nodes: &[Node], within: &DocSet) -> Result<DocSet, Fault> {
         let (mut matched, mut open) = (within.cleared(), within.clone());
         for node in nodes {
-            let found = self.node(node, &open)?;
+            let found = self.alternative(node, &open)?;
             self.settle(&found, &mut matched, &mut open);
         }
         Ok(matched)
     }
 
-    /// A document that has matched needs no other alternative tried, unless reasons are wanted.
+    /// A document that has matched needs no other alternative tried, unless notes are taken.
     fn settle(&self, found: &DocSet, matched: &mut DocSet, open: &mut DocSet) {
         matched.unite(found);
-        if self.credits.is_none() {
+        if !self.takes_notes() {
             open.subtract(found);
         }
     }
@@ -214,23 +255,26 @@ impl Run<'_> {
                 .map(|(leaf, fresh)| known(leaf).or(fresh.as_deref()).unwrap_or_default());
             let matcher = FieldMatcher { lookup, words, leaves: leaves.collect() };
             let is_pushed_down = target.is_inherited && self.plan.scope == Scope::Document;
-            let docs = match &mut self.credits {
-                _ if is_pushed_down => {
-                    matcher.documents(&clause.shape, &self.segment.with_families(open.clone()))?
+            let docs = if is_pushed_down {
+                matcher.documents(&clause.shape, &self.segment.with_families(open.clone()))?
+            } else if self.takes_notes() {
+                let frequencies = matcher.frequencies(&clause.shape, &open)?;
+                let (mut docs, found) = (open.cleared(), frequencies.iter().map(|(doc, _)| *doc));
+                docs.insert_all(found.clone());
+                match &mut self.notes {
+                    Notes::Credits(credits) => {
+                        let text = Some((number as u32, target_number as u32));
+                        credits.extend(found.map(|doc| Credit { doc, text }));
+                    }
+                    Notes::Scores(weights, scores) => {
+                        let scorer = weights.scorer(number, target, words);
+                        scores.add_matches(self.plan.scope, self.segment, scorer, &frequencies);
+                    }
+                    Notes::None => {}
                 }
-                None => matcher.documents(&clause.shape, &open)?,
-                Some(credits) => {
-                    let scorer = self.weights.map(|weights| weights.scorer(number, target));
-                    let text = Some((number as u32, target_number as u32));
-                    let frequencies = matcher.frequencies(&clause.shape, &open)?;
-                    credits.extend(frequencies.iter().map(|&(doc, frequency)| {
-                        let score = |it: Scorer| it.score(frequency, words.lengths.fieldnorm(doc));
-                        Credit { doc, text, score: scorer.map_or(0.0, score) }
-                    }));
-                    let mut docs = open.cleared();
-                    docs.insert_all(frequencies.iter().map(|(doc, _)| *doc));
-                    docs
-                }
+                docs
+            } else {
+                matcher.documents(&clause.shape, &open)?
             };
             let found = self.spread(docs, target.is_inherited, within);
             self.settle(&found, &mut matched, &mut open);
@@ -284,8 +328,8 @@ impl Run<'_> {
 
     /// For documents that match by something of their own, other than words.
     fn own(&mut self, docs: DocSet, within: &DocSet) -> DocSet {
-        if let Some(credits) = &mut self.credits {
-            credits.extend(docs.iter().map(|doc| Credit { doc, text: None, score: 0.0 }));
+        if let Notes::Credits(credits) = &mut self.notes {
+            credits.extend(docs.iter().map(|doc| Credit { doc, text: None }));
         }
         self.spread(docs, false, within)
     }

@@ -214,7 +214,7 @@ impl<'a> Reader<'a> {
         let mut wanted = DocSet::empty(segment.documents());
         docs.for_each(|doc| wanted.insert(doc));
         let evaluation = Evaluation { plan, segment, budget };
-        let (_, mut credits) = evaluation.credited(&segment.with_families(wanted), None, &[])?;
+        let mut credits = evaluation.credits(&segment.with_families(wanted))?;
         credits.sort_by_key(|credit| credit.doc);
         let store = segment.store().map_err(|error| segment.damaged(error))?;
         Ok(Self { plan, segment, budget, store, credits })

@@ -122,9 +122,15 @@ impl Lookup<'_> {
             found.extend(having.iter().map(|doc| (doc, sums[doc as usize])));
             return Ok(found);
         }
+        let mut block = [(0, 0); DOCUMENTS_PER_BLOCK];
         self.blocks(terms, option, Some(within), |docs, frequencies| {
-            let block = docs.iter().copied().zip(frequencies.iter().copied());
-            found.extend(block.filter(|(doc, _)| within.contains(*doc)));
+            let mut kept = 0;
+            // Whether a document is wanted cannot be predicted, so nothing branches on it.
+            for (doc, frequency) in docs.iter().zip(frequencies) {
+                block[kept] = (*doc, *frequency);
+                kept += usize::from(within.contains(*doc));
+            }
+            found.extend_from_slice(&block[..kept]);
         })?;
         if terms.len() > 1 {
             found.sort_unstable_by_key(|(doc, _)| *doc);

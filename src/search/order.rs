@@ -117,8 +117,7 @@ impl<'a> Sorter<'a> {
     #[inline]
     pub fn lead(&self, doc: u32, score: f32) -> u64 {
         match self.sort {
-            // The bits of numbers from zero up sort as the numbers do.
-            Sort::Relevance => u64::from(!score.to_bits()),
+            Sort::Relevance => score_lead(score),
             Sort::Newest | Sort::Oldest => self.time(doc),
             Sort::Field { .. } => self.value(doc)[0],
         }
@@ -159,6 +158,12 @@ impl<'a> Sorter<'a> {
         let ascending = sent.abs_diff(i64::MIN);
         if self.sort == Sort::Oldest { ascending } else { !ascending }
     }
+}
+
+/// The bits of numbers from zero up sort as the numbers do.
+#[inline]
+pub(super) fn score_lead(score: f32) -> u64 {
+    u64::from(!score.to_bits())
 }
 
 fn value_key(key: &str, is_descending: bool) -> ValueKey {

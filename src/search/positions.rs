@@ -118,7 +118,7 @@ impl<'a> PositionFinder<'a> {
         };
         let option = IndexRecordOption::WithFreqs;
         let mut block = self.words.terms.read_block_postings_from_terminfo(term, option)?;
-        let (mut reader, mut sums) = (None, Vec::new());
+        let (mut reader, mut sums, mut number) = (None, Vec::new(), 0);
         let (mut stretches, mut end) = ([Stretch::default(); DOCUMENTS_PER_BLOCK], 0);
         while block.docs().first().is_some_and(|doc| doc <= last) {
             // Whether a document is wanted cannot be predicted, so nothing branches on it.
@@ -137,7 +137,12 @@ impl<'a> PositionFinder<'a> {
                 let offset = near[0].start;
                 read_sums(reader, offset..near[near.len() - 1].end(), &mut sums);
                 for Stretch { doc, count, start } in near {
-                    found.runs.push(((self.rank)(*doc) - self.first_rank, *count));
+                    // Where every document has the term, as in a phrase, the next one is right.
+                    if self.docs.get(number as usize) != Some(doc) {
+                        number = (self.rank)(*doc) - self.first_rank;
+                    }
+                    found.runs.push((number, *count));
+                    number += 1;
                     found.add(&sums[(start - offset) as usize..], *count as usize);
                 }
             }

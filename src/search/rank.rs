@@ -7,10 +7,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bar::Bar;
+use super::bm25::Scores;
 use super::dedupe::Dropped;
 use super::evaluate::Evaluation;
 use super::facets::FacetCounter;
-use super::order::Sorter;
+use super::order::{Sorter, score_lead};
 use super::related::Sought;
 use super::scoring::Scoring;
 use super::task::{Share, Spot, Task};
@@ -167,7 +168,7 @@ impl Rank {
         bar: &Bar,
     ) -> Result<Ranked, SearchError> {
         let found = segments.par_iter().map(|segment| self.search(share, segment));
-        let (mut hits, scores): (Vec<DocSet>, Vec<Vec<f32>>) =
+        let (mut hits, scores): (Vec<DocSet>, Vec<Scores>) =
             found.collect::<Result<Vec<_>, _>>()?.into_iter().unzip();
         let dropped = if self.dedupe {
             Dropped::remove_from(segments, &mut hits)
@@ -192,20 +193,20 @@ impl Rank {
                 .iter()
                 .map(|copy| Spot::new(&segments[copy.segment], copy.message))
                 .collect();
-            let score = self.scoring.is_some().then(|| score_of(&scores[number], doc));
+            let score = self.scoring.is_some().then(|| scores[number].of(doc));
             ranked.winners.push(Winner { key, spot: Spot::new(segment, doc), score, duplicates });
         }
         Ok(ranked)
     }
 
     /// A segment's hits, and their scores by document.
-    fn search(&self, share: &Share, segment: &Segment) -> Result<(DocSet, Vec<f32>), SearchError> {
+    fn search(&self, share: &Share, segment: &Segment) -> Result<(DocSet, Scores), SearchError> {
         let plan = self.sought.plan(share.view.schema())?;
         let evaluation = Evaluation { plan, segment, budget: &share.view.budget };
         let visible = share.visible(segment)?;
         let (matched, scores) = match &self.scoring {
             Some(scoring) => scoring.scores(evaluation, &visible)?,
-            None => (evaluation.matches(&visible)?, Vec::new()),
+            None => (evaluation.matches(&visible)?, Scores::default()),
         };
         Ok((plan.scope.hits(segment, matched), scores))
     }
@@ -214,7 +215,7 @@ impl Rank {
         &self,
         segments: &[Arc<Segment>],
         hits: &[DocSet],
-        scores: &[Vec<f32>],
+        scores: &[Scores],
         mut highest_lead: u64,
     ) -> Result<Vec<(SortKey, usize, u32)>, SearchError> {
         let Page { sort, limit, after } = self.page;
@@ -228,8 +229,16 @@ impl Rank {
                 continue;
             }
             let lowest_lead = after.map_or(0, |after| after.lead);
-            for doc in hits[number].iter() {
-                let score = score_of(&scores[number], doc);
+            let (scores, leads) = (&scores[number], lowest_lead..=highest_lead);
+            let contenders = match sort {
+                // Nearly every hit fails here, so the commonest order has a loop of its own.
+                Sort::Relevance => {
+                    hits[number].filtered(|doc| leads.contains(&score_lead(scores.of(doc))))
+                }
+                _ => hits[number].clone(),
+            };
+            for doc in contenders.iter() {
+                let score = scores.of(doc);
                 if !(lowest_lead..=highest_lead).contains(&sorter.lead(doc, score)) {
                     continue;
                 }
@@ -249,8 +258,4 @@ impl Rank {
         }
         Ok(best.into_sorted_vec())
     }
-}
-
-fn score_of(scores: &[f32], doc: u32) -> f32 {
-    scores.get(doc as usize).copied().unwrap_or(0.0)
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicUsize;
 
 use serde::{Deserialize, Serialize};
 
-use super::bm25::{self, Statistics, Weights};
+use super::bm25::{Scores, Statistics, Weights};
 use super::evaluate::{Evaluation, KnownTerms};
 use super::related::Sought;
 use super::task::{Share, Task};
@@ -31,10 +31,9 @@ impl Scoring {
         &self,
         evaluation: Evaluation,
         within: &DocSet,
-    ) -> Result<(DocSet, Vec<f32>), SearchError> {
+    ) -> Result<(DocSet, Scores), SearchError> {
         let known = self.known.get(&evaluation.segment.id).map_or(&[][..], Vec::as_slice);
-        let (matched, credits) = evaluation.credited(within, Some(&self.weights), known)?;
-        Ok((matched, bm25::scores(evaluation.plan, evaluation.segment, &credits)))
+        evaluation.scored(within, &self.weights, known)
     }
 }
 

@@ -14,6 +14,7 @@ use crate::model::DocumentId;
 use crate::query::solr::MailField;
 use crate::query::{Query, TextField, ValueField};
 use crate::schema::Decimal;
+use crate::search::bm25::Scores;
 use crate::search::budget::Meter;
 use crate::search::error::Fault;
 use crate::search::evaluate::Evaluation;
@@ -317,8 +318,7 @@ impl PickFirst {
         let scores = self.scores(share, segment, hits).map_err(|it| Fault::Elsewhere(it.into()))?;
         let (mut first, mut is_cut) = (First::default(), false);
         for doc in hits.iter() {
-            let score =
-                scores.as_ref().map_or(1.0, |it| it.get(doc as usize).copied().unwrap_or(0.0));
+            let score = scores.as_ref().map_or(1.0, |it| it.of(doc));
             first.best_score = first.best_score.max(score);
             let it = Candidate { segment, columns: &columns, doc, score };
             let is_beyond = is_cut && order.compare(&it, &first.placed[count - 1].position).is_gt();
@@ -352,10 +352,13 @@ impl PickFirst {
         share: &Share,
         segment: &Segment,
         hits: &DocSet,
-    ) -> Result<Option<Vec<f32>>, SearchError> {
+    ) -> Result<Option<Scores>, SearchError> {
         let Some((sought, scoring)) = &self.scoring else { return Ok(None) };
         let (plan, budget) = (sought.plan(share.view.schema())?, &share.view.budget);
         let within = segment.with_families(hits.clone());
-        Ok(Some(scoring.scores(Evaluation { plan, segment, budget }, &within)?.1))
+        let (matched, scores) = scoring.scores(Evaluation { plan, segment, budget }, &within)?;
+        let mut of_matches = Scores::default();
+        of_matches.add_among(&scores, &matched);
+        Ok(Some(of_matches))
     }
 }
