@@ -69,4 +69,11 @@ fn counts_hold_across_the_blocks_of_long_postings() {
     check("late AND body:e*".into(), &|it| it.contains(&"late") && it.contains(&"even"));
     check("b?d".into(), &|it| it.contains(&"bжd"));
     check("ea?l*".into(), &|it| it.contains(&"early"));
+
+    // No message is both early and late, so that alternative must add nothing to a score.
+    let scores = |query: &str| -> Vec<_> {
+        service.search(&request(query)).unwrap().hits.iter().map(|it| (it.id, it.score)).collect()
+    };
+    assert_eq!(scores("fifth OR (early AND late)"), scores("fifth"));
+    assert_ne!(scores("fifth OR (early AND fifth)"), scores("fifth"));
 }
