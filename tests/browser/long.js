@@ -32,7 +32,9 @@ async function anUnsavedNoteWaits(page, ids) {
 }
 
 async function aClickStaysWithItsMessage(page, ids) {
-  const arrival = new Promise((resolve) => page.route("**/reader?*", resolve, { times: 1 }));
+  let arrive;
+  const arrival = new Promise((resolve) => (arrive = resolve));
+  await page.route("**/reader?*", arrive, { times: 1 });
   await page.keyboard.press("k");
   const held = await arrival;
   await page.getByRole("button", { name: "Hot", exact: true }).click();

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
@@ -95,9 +96,13 @@ export async function signIn(page, name, password) {
   await leave(page, () => page.keyboard.press("Enter"));
 }
 
+/** Playwright limits its own waits, but not a wait for a promise of ours. */
+const LONGEST_RUN_MILLISECONDS = 15 * 60_000;
+
 export async function run(steps) {
+  const stalled = setTimeout(LONGEST_RUN_MILLISECONDS, null, { ref: false }).then(() => assert.fail("the test stalled"));
   try {
-    await steps();
+    await Promise.race([steps(), stalled]);
     assert.deepEqual(faults, []);
   } finally {
     await browser.close();
