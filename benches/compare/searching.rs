@@ -66,7 +66,7 @@ pub fn compare(
             times: timings[0].per_second / timing.per_second,
         };
         ratios.push(ratio("Solr", &timings[1]));
-        without_snippets.push(ratio("Solr without snippets", &timings[2]));
+        without_snippets.push(ratio("Solr, no snippets", &timings[2]));
     }
     ratios.append(&mut without_snippets);
     println!(
