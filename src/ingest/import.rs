@@ -10,7 +10,6 @@ use std::io::{self, Read};
 use std::sync::{Arc, mpsc};
 
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::IngestSummary;
 use super::filing::{Custodians, Filing, file_under};
@@ -29,8 +28,6 @@ const MESSAGE_OVERHEAD: usize = 600;
 /// Files up to this size are read many at a time, which hides the wait for each.
 const SMALL_FILE_BYTES: u64 = 256 << 10;
 const FILES_READ_TOGETHER: usize = 256;
-/// Readers have threads of their own: in the shared pool they would wait for the compressing.
-const FEWEST_READERS: usize = 8;
 
 #[derive(Debug, Clone)]
 pub struct ImportOptions {
@@ -69,16 +66,11 @@ fn import_roots(
     progress: &dyn Progress,
 ) -> Result<IngestSummary, ArchiveError> {
     let (sender, chunks) = mpsc::sync_channel(0);
-    let readers =
-        ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().max(FEWEST_READERS));
-    let readers =
-        readers.build().map_err(io::Error::other).map_err(ArchiveError::writing(archive.root()))?;
     let mut importer = Importer {
         archive,
         options,
         progress,
         real_locations,
-        readers,
         mailboxes: archive.catalog()?.mailboxes.clone(),
         namesakes: HashMap::new(),
         chunk: Chunk::default(),
@@ -110,7 +102,6 @@ struct Importer<'a> {
     options: &'a ImportOptions,
     progress: &'a dyn Progress,
     real_locations: HashMap<Location, Location>,
-    readers: ThreadPool,
     mailboxes: BTreeSet<Mailbox>,
     /// The custodians that a mailbox's name gave, and how many mailboxes gave each.
     namesakes: HashMap<String, u64>,
@@ -153,8 +144,7 @@ impl Importer<'_> {
             }
             _ => None,
         };
-        let contents: Vec<_> =
-            self.readers.install(|| group.par_iter().map(read_if_small).collect());
+        let contents: Vec<_> = group.par_iter().map(read_if_small).collect();
         for (found, content) in group.into_iter().zip(contents) {
             let Some(file) = self.summary.account_for(self.progress, found) else { continue };
             let input: Result<Box<dyn Read>, _> = match content {
