@@ -236,10 +236,9 @@ impl Segment {
 
     /// By ordinal, numbers for a built-in facet's values that hold across segments, if it has any.
     pub fn value_numbers(&self, facet: Facet) -> io::Result<Option<&[u32]>> {
-        let (Some(place), Some(column)) = (facet.place(), self.facet(facet)?) else {
-            return Ok(None);
-        };
-        once(&self.value_numbers[place], || Ok(number_values(column)?)).map(Option::as_deref)
+        let Some(place) = facet.place() else { return Ok(None) };
+        once(&self.value_numbers[place], || Ok(number_values(&self.facet_values(facet)?)))
+            .map(Option::as_deref)
     }
 
     /// The documents that have a problem of their own. Every search asks for these.

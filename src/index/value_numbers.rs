@@ -3,11 +3,9 @@
 //! The numbers last as long as the process and never leave it. The table is bounded: a segment
 //! that would overfill it gets no numbers, and is counted by its values' text.
 
-use std::io;
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
-use tantivy::columnar::StrColumn;
 
 const MOST_BYTES: usize = if cfg!(test) { 1 << 10 } else { 48 << 20 };
 /// What a value costs beside its text.
@@ -22,18 +20,14 @@ struct Table {
     bytes: usize,
 }
 
-/// The number of each of the column's values, by its ordinal.
-pub(super) fn number_values(column: &StrColumn) -> io::Result<Option<Vec<u32>>> {
-    let (mut stream, mut numbers) = (column.dictionary().stream()?, Vec::new());
+/// The number of each value, unless the table has no room for them all.
+pub(super) fn number_values(values: &[String]) -> Option<Vec<u32>> {
     let mut table = TABLE.write().unwrap_or_else(PoisonError::into_inner);
-    while stream.advance() {
-        let Some(number) = table.number(&String::from_utf8_lossy(stream.key())) else {
-            return Ok(None);
-        };
-        numbers.push(number);
+    let mut numbers = Vec::with_capacity(values.len());
+    for value in values {
+        numbers.push(table.number(value)?);
     }
-    numbers.shrink_to_fit();
-    Ok(Some(numbers))
+    Some(numbers)
 }
 
 /// Puts each value in place of its number.

@@ -94,7 +94,7 @@ impl Lookup<'_> {
     pub fn documents(self, terms: &[TermInfo], within: &DocSet) -> Result<DocSet, Fault> {
         let mut found = within.cleared();
         self.blocks(terms, IndexRecordOption::Basic, Some(within), |docs, _| {
-            docs.iter().for_each(|doc| found.insert(*doc));
+            found.insert_all(docs.iter().copied());
         })?;
         found.intersect(within);
         Ok(found)
