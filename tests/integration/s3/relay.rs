@@ -51,34 +51,51 @@ fn pass_on(
     server: &str,
     choose: impl FnOnce(&str) -> Fault,
 ) -> io::Result<()> {
-    let (mut input, mut head) = (BufReader::new(client), String::new());
-    while !head.ends_with("\r\n\r\n") {
-        if input.read_line(&mut head)? == 0 {
-            return Ok(());
-        }
-    }
-    let lower = head.to_lowercase();
-    let length = lower.lines().find_map(|line| line.strip_prefix("content-length: "));
-    let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
-    input.read_exact(&mut body)?;
+    let (head, body) = read_message(client, true)?;
     let mut answer = |status: u16, body: &str| {
         let headers = format!("etag: \"0\"\r\nconnection: close\r\ncontent-length: {}", body.len());
         client.write_all(format!("HTTP/1.1 {status} -\r\n{headers}\r\n\r\n{body}").as_bytes())
     };
-    let fault = choose(&lower);
+    let fault = choose(&head.to_lowercase());
     if let Fault::Refuse(status, code) = fault {
         return answer(status, &format!("<Error><Code>{code}</Code><Message>no</Message></Error>"));
     }
     if let Fault::Answer(status, body) = fault {
         return answer(status, body);
     }
-    let (mut server, mut reply) = (TcpStream::connect(server)?, Vec::new());
+    let mut server = TcpStream::connect(server)?;
     server.write_all(format!("{}\r\nconnection: close\r\n\r\n", head.trim_end()).as_bytes())?;
     server.write_all(&body)?;
-    server.read_to_end(&mut reply)?;
+    // SeaweedFS now and then leaves the connection open, though it says that it will close it.
+    let (reply, body) = read_message(&server, !head.starts_with("HEAD "))?;
     match fault {
         Fault::LoseReply => Ok(()),
-        Fault::HideFailedCondition if reply.starts_with(b"HTTP/1.1 412") => answer(200, ""),
-        _ => client.write_all(&reply),
+        Fault::HideFailedCondition if reply.starts_with("HTTP/1.1 412") => answer(200, ""),
+        _ => client.write_all(&[reply.as_bytes(), &body].concat()),
     }
+}
+
+/// The head and the body of a request or a reply, as they were sent.
+fn read_message(connection: &TcpStream, may_have_body: bool) -> io::Result<(String, Vec<u8>)> {
+    let mut input = BufReader::new(connection);
+    let head = String::from_utf8(read_through(&mut input, b"\r\n\r\n")?).unwrap();
+    let lower = head.to_lowercase();
+    if may_have_body && lower.contains("\ntransfer-encoding: chunked") {
+        // Only XML comes in chunks, and it has no line like the last chunk's.
+        return Ok((head, read_through(&mut input, b"0\r\n\r\n")?));
+    }
+    let length = lower.lines().find_map(|line| line.strip_prefix("content-length: "));
+    let mut body = vec![0; length.filter(|_| may_have_body).map_or(0, |it| it.parse().unwrap())];
+    input.read_exact(&mut body)?;
+    Ok((head, body))
+}
+
+fn read_through(input: &mut impl BufRead, end: &[u8]) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while !bytes.ends_with(end) {
+        if input.read_until(b'\n', &mut bytes)? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+    }
+    Ok(bytes)
 }
