@@ -1,9 +1,7 @@
-//! Feeds tantivy our words, with a marker after each value so that no match can cross two.
+//! The terms that stand for words, with a marker after each value so that no match can cross two.
 //!
-//! tantivy leaves one position free between values. A field's positions are therefore: the words of
-//! a value, [`END_OF_VALUE`], a free position, the words of the next value, and so on.
-
-use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
+//! A field's positions are: the words of a value, [`END_OF_VALUE`], a free position, the words of
+//! the next value, and so on.
 
 use crate::model::ContentHash;
 use crate::text::Words;
@@ -13,7 +11,7 @@ pub const WORDS: &str = "mailquarry-words-1";
 pub const NAMED_WORDS: &str = "mailquarry-named-words-1";
 /// No word can be this.
 pub const END_OF_VALUE: &str = "\u{1}";
-/// tantivy drops terms of about 64 KiB without an error.
+/// tantivy's format is meant for terms of under 64 KiB.
 pub const LONGEST_TERM: usize = 60_000;
 
 /// Replaces the end of a term that is too long by a hash of it all, so that it is still found.
@@ -42,64 +40,4 @@ pub fn has_overlong_word(text: &str) -> bool {
         word.clear();
     }
     !word.is_empty()
-}
-
-#[derive(Clone, Default)]
-pub struct WordTokenizer {
-    /// A value starts with a name and a NUL, which go before each of its words.
-    is_named: bool,
-    token: Token,
-}
-
-impl WordTokenizer {
-    pub fn named() -> Self {
-        Self { is_named: true, token: Token::default() }
-    }
-}
-
-impl Tokenizer for WordTokenizer {
-    type TokenStream<'a> = WordStream<'a>;
-
-    fn token_stream<'a>(&'a mut self, value: &'a str) -> WordStream<'a> {
-        let name_end = if self.is_named { value.find('\0').map_or(0, |nul| nul + 1) } else { 0 };
-        let (prefix, text) = value.split_at(name_end);
-        self.token.reset();
-        WordStream { prefix, words: Words::new(text), token: &mut self.token, has_ended: false }
-    }
-}
-
-pub struct WordStream<'a> {
-    prefix: &'a str,
-    words: Words<'a>,
-    token: &'a mut Token,
-    has_ended: bool,
-}
-
-impl TokenStream for WordStream<'_> {
-    fn advance(&mut self) -> bool {
-        if self.has_ended {
-            return false;
-        }
-        self.token.position = self.token.position.wrapping_add(1);
-        let term = &mut self.token.text;
-        term.clear();
-        if !self.prefix.is_empty() {
-            term.push_str(self.prefix);
-        }
-        if self.words.next_into(term).is_some() {
-            fit_term(term);
-        } else {
-            END_OF_VALUE.clone_into(term);
-            self.has_ended = true;
-        }
-        true
-    }
-
-    fn token(&self) -> &Token {
-        self.token
-    }
-
-    fn token_mut(&mut self) -> &mut Token {
-        self.token
-    }
 }

@@ -2,13 +2,14 @@ use std::path::Path;
 
 use tantivy::directory::{Directory, OwnedBytes, RamDirectory};
 use tantivy::store::{Compressor, ZstdCompressor};
-use tantivy::tokenizer::TokenizerManager;
+use tantivy::tokenizer::{PreTokenizedStream, PreTokenizedString, Tokenizer, TokenizerManager};
 use tantivy::{Index, IndexSettings, SingleSegmentIndexWriter, TantivyError};
 
-use super::analyser::{NAMED_WORDS, WORDS, WordTokenizer};
+use super::analyser::{NAMED_WORDS, WORDS};
 use super::bundle::Bundle;
 use super::document::documents_of;
 use super::fields::FIELDS;
+use super::inverter::Inverter;
 use super::regroup::Unindexed;
 use super::{IndexError, bundle};
 use crate::archive::{Archive, ArchiveError, SegmentFile};
@@ -16,8 +17,8 @@ use crate::extract::Family;
 use crate::model::{ContentHash, FileId, Period};
 use crate::schema::Schema;
 
-/// Only sizes tantivy's first table of terms, which grows when it must.
-const INITIAL_BYTES: usize = 3 << 20;
+/// Only sizes tantivy's table of terms, which stays empty.
+const TABLE_BYTES: usize = 64 << 10;
 /// Showing one hit unpacks one such block of stored text.
 const TEXT_BLOCK_BYTES: usize = 32 << 10;
 
@@ -25,29 +26,18 @@ const TEXT_BLOCK_BYTES: usize = 32 << 10;
 pub struct SegmentBuilder {
     period: Period,
     directory: RamDirectory,
+    /// For columns and stored text.
     writer: SingleSegmentIndexWriter,
+    inverter: Inverter,
     messages: u64,
     documents: u64,
 }
 
 impl SegmentBuilder {
     pub fn new(period: Period) -> Result<Self, IndexError> {
-        let tokenizers = TokenizerManager::default();
-        tokenizers.register(WORDS, WordTokenizer::default());
-        tokenizers.register(NAMED_WORDS, WordTokenizer::named());
-        let settings = IndexSettings {
-            docstore_compression: Compressor::Zstd(ZstdCompressor { compression_level: Some(3) }),
-            docstore_compress_dedicated_thread: false,
-            docstore_blocksize: TEXT_BLOCK_BYTES,
-            ..IndexSettings::default()
-        };
         let directory = RamDirectory::create();
-        let writer = Index::builder()
-            .schema(FIELDS.schema.clone())
-            .settings(settings)
-            .tokenizers(tokenizers)
-            .single_segment_index_writer(directory.clone(), INITIAL_BYTES)?;
-        Ok(Self { period, directory, writer, messages: 0, documents: 0 })
+        let (writer, inverter) = (writer(directory.clone())?, Inverter::default());
+        Ok(Self { period, directory, writer, inverter, messages: 0, documents: 0 })
     }
 
     pub fn add(
@@ -57,7 +47,7 @@ impl SegmentBuilder {
         schema: &Schema,
     ) -> Result<(), IndexError> {
         self.messages += 1;
-        for document in documents_of(unindexed, family, schema) {
+        for document in documents_of(unindexed, family, schema, &mut self.inverter) {
             self.writer.add_document(document)?;
             self.documents += 1;
         }
@@ -65,13 +55,40 @@ impl SegmentBuilder {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        self.writer.mem_usage() + self.directory.total_mem_usage()
+        self.writer.mem_usage() + self.inverter.memory_bytes() + self.directory.total_mem_usage()
     }
 
     /// The segment's entry for the catalog, and its bytes.
     pub fn finish(self) -> Result<(SegmentFile, Vec<u8>), IndexError> {
-        let Self { period, directory, writer, messages, documents } = self;
-        pack(&writer.finalize()?, &directory, period, messages, documents)
+        let Self { period, directory, writer, inverter, messages, documents } = self;
+        let index = writer.finalize()?;
+        inverter.write(&index.searchable_segments()?[0])?;
+        pack(&index, &directory, period, messages, documents)
+    }
+}
+
+pub(super) fn writer(directory: RamDirectory) -> tantivy::Result<SingleSegmentIndexWriter> {
+    let tokenizers = TokenizerManager::default();
+    [WORDS, NAMED_WORDS].into_iter().for_each(|name| tokenizers.register(name, NoWords));
+    let settings = IndexSettings {
+        docstore_compression: Compressor::Zstd(ZstdCompressor { compression_level: Some(3) }),
+        docstore_compress_dedicated_thread: false,
+        docstore_blocksize: TEXT_BLOCK_BYTES,
+        ..IndexSettings::default()
+    };
+    let index = Index::builder().schema(FIELDS.schema.clone()).settings(settings);
+    index.tokenizers(tokenizers).single_segment_index_writer(directory, TABLE_BYTES)
+}
+
+/// Keeps tantivy from indexing the text that it stores, as the [`Inverter`] does that.
+#[derive(Clone)]
+struct NoWords;
+
+impl Tokenizer for NoWords {
+    type TokenStream<'a> = PreTokenizedStream;
+
+    fn token_stream(&mut self, _: &str) -> PreTokenizedStream {
+        PreTokenizedString { text: String::new(), tokens: Vec::new() }.into()
     }
 }
 

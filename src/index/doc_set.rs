@@ -10,8 +10,10 @@ impl DocSet {
     }
 
     pub fn full(documents: u32) -> Self {
-        let mut words = vec![u64::MAX; (documents / 64) as usize];
-        words.extend((!documents.is_multiple_of(64)).then(|| (1 << (documents % 64)) - 1));
+        let mut words = vec![u64::MAX; documents.div_ceil(64) as usize];
+        if let Some(last) = words.last_mut() {
+            *last >>= documents.wrapping_neg() % 64;
+        }
         Self { words }
     }
 
@@ -29,6 +31,27 @@ impl DocSet {
         docs.for_each(|doc| self.insert(doc));
     }
 
+    /// For documents in their order, after all that it has. No step waits for the one before.
+    #[inline]
+    pub fn append(&mut self, docs: impl Iterator<Item = u32>) {
+        let mut docs = docs.peekable();
+        let Some(mut place) = docs.peek().map(|doc| *doc as usize / 64) else { return };
+        let mut word = self.words[place];
+        for doc in docs {
+            let is_same = std::mem::replace(&mut place, doc as usize / 64) == place;
+            word = word & u64::from(is_same).wrapping_neg() | 1 << (doc % 64);
+            self.words[place] = word;
+        }
+    }
+
+    /// A set for the same segment, of documents that come in their order.
+    #[must_use]
+    pub fn of_sorted(&self, docs: impl Iterator<Item = u32>) -> Self {
+        let mut set = self.cleared();
+        set.append(docs);
+        set
+    }
+
     pub fn remove(&mut self, doc: u32) {
         self.words[doc as usize / 64] &= !(1 << (doc % 64));
     }
@@ -36,6 +59,11 @@ impl DocSet {
     #[inline]
     pub fn contains(&self, doc: u32) -> bool {
         self.words[doc as usize / 64] & (1 << (doc % 64)) != 0
+    }
+
+    /// True only if it has every document from one to the other. It judges whole runs of 64.
+    pub fn has_all_around(&self, first: u32, last: u32) -> bool {
+        self.words[first as usize / 64..=last as usize / 64].iter().all(|word| *word == u64::MAX)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -65,6 +93,15 @@ impl DocSet {
         kept
     }
 
+    /// Without each run of 64 documents, given by its first, that `keep` refuses.
+    #[must_use]
+    pub fn filtered_by_runs(&self, keep: impl Fn(usize) -> bool) -> Self {
+        let words = self.words.iter().enumerate();
+        Self {
+            words: words.map(|(at, it)| if *it != 0 && keep(at * 64) { *it } else { 0 }).collect(),
+        }
+    }
+
     /// Those of its documents that are listed.
     #[must_use]
     pub fn among(&self, docs: &[u32]) -> Self {
@@ -84,20 +121,28 @@ impl DocSet {
         Some(place as u32 * 64 + word.trailing_zeros())
     }
 
-    /// Tells quickly how many of its documents come before a given one.
-    pub fn ranks(&self) -> impl Fn(u32) -> u32 + '_ {
+    pub fn ranks(&self) -> Ranks<'_> {
         let counts = self.words.iter().map(|word| word.count_ones());
-        let before: Vec<u32> =
-            counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect();
-        move |doc| {
-            let (place, below) = (doc as usize / 64, (1u64 << (doc % 64)) - 1);
-            before[place] + (self.words[place] & below).count_ones()
-        }
+        let before = counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count)));
+        Ranks { words: &self.words, before: before.collect() }
     }
 
     /// Every document that it could hold is below this.
     pub fn capacity(&self) -> usize {
         self.words.len() * 64
+    }
+
+    /// Quicker than collecting [`Self::iter`].
+    pub fn list<T>(&self, mut item: impl FnMut(u32) -> T) -> Vec<T> {
+        let mut list = Vec::with_capacity(self.count() as usize);
+        for (first, mut word) in (0..).step_by(64).zip(self.words.iter().copied()) {
+            list.extend((0..word.count_ones()).map(|_| {
+                let doc = first + word.trailing_zeros();
+                word &= word - 1;
+                item(doc)
+            }));
+        }
+        list
     }
 
     pub fn iter(&self) -> impl Iterator<Item = u32> + '_ {
@@ -109,5 +154,19 @@ impl DocSet {
                 Some(first + bit)
             })
         })
+    }
+}
+
+/// Tells quickly how many of a set's documents come before a given one.
+pub struct Ranks<'a> {
+    words: &'a [u64],
+    before: Vec<u32>,
+}
+
+impl Ranks<'_> {
+    #[inline]
+    pub fn of(&self, doc: u32) -> u32 {
+        let (place, below) = (doc as usize / 64, (1u64 << (doc % 64)) - 1);
+        self.before[place] + (self.words[place] & below).count_ones()
     }
 }

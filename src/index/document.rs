@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, HashSet};
 use tantivy::TantivyDocument;
 use tantivy::schema::OwnedValue;
 
-use super::analyser::{LONGEST_TERM, fit_term, has_overlong_word};
+use super::analyser::{LONGEST_TERM, has_overlong_word};
 use super::clues::Clues;
 use super::contents::{content_key, content_sieve};
 use super::custom::{column_entry, custom_prefix};
 use super::duplicate_key::duplicate_key;
-use super::fields::{FIELDS, Facet, Mark, Number, ValueKind, header_prefix};
+use super::fields::{FIELDS, Facet, Mark, Number, ValueKind, header_prefix, is_stored};
 use super::identities::id_term;
+use super::inverter::Inverter;
 use super::regroup::Unindexed;
 use super::{AttachmentOutline, Outline};
 use crate::extract::{Enclosure, Family};
@@ -22,10 +23,12 @@ use crate::model::{
 use crate::schema::{FieldKind, FieldName, Schema, WordField};
 use crate::text::fold_value;
 
+/// Their words and whole values go to the inverter. What is returned has columns and stored text.
 pub fn documents_of(
     unindexed: &Unindexed,
     mut family: Family,
     schema: &Schema,
+    inverter: &mut Inverter,
 ) -> Vec<TantivyDocument> {
     let Unindexed { stored, sent, archived, .. } = unindexed;
     note_overlong_words(&family.message.bodies, &mut family.message.problems);
@@ -34,47 +37,41 @@ pub fn documents_of(
     let family_key = duplicate_key(stored, *sent, &family, &pictures);
     let clues = Clues::of(&family.message);
     let parents: HashSet<DocumentId> = family.enclosures.iter().map(|it| it.parent).collect();
-    let start =
-        |place: u64, own_id: DocumentId, hash: &ContentHash, size: u64, text_bytes: usize| {
-            let (duplicate, topic) =
-                if place == 0 { (family_key, clues.topic.0) } else { (content_key(hash), 0) };
-            let mut document = Document(TantivyDocument::with_capacity(text_bytes + 4096));
-            document.number(Number::Place, place);
-            document.number(Number::Sent, sent.map_or(0, |sent| sent.as_second() as u64));
-            document.number(Number::Size, size);
-            document.number(Number::Archived, archived.0);
-            document.number(Number::IdHigh, (own_id.number() >> 64) as u64);
-            document.number(Number::IdLow, own_id.number() as u64);
-            document.number(Number::DuplicateHigh, (duplicate >> 64) as u64);
-            document.number(Number::DuplicateLow, duplicate as u64);
-            document.number(Number::Sieve, content_sieve(hash));
-            document.number(Number::Topic, topic);
-            document.term(id_term(own_id));
-            if parents.contains(&own_id) {
-                document.value(ValueKind::Has, Mark::ATTACHMENT);
-            }
-            document
-        };
-    let bytes = |texts: &[String]| texts.iter().map(String::len).sum();
-    let mut documents = vec![start(
-        0,
-        stored.id,
-        &stored.sha256,
-        stored.raw.len() as u64,
-        bytes(&family.message.bodies),
-    )];
-    let mut attachments = Vec::new();
-    for (place, enclosure) in (1..).zip(std::mem::take(&mut family.enclosures)) {
-        let mut document =
-            start(place, enclosure.id, &enclosure.sha256, enclosure.size, bytes(&enclosure.texts));
-        attachments.push(document.fill_attachment(enclosure));
-        documents.push(document);
-    }
+    let start = |document: &mut Document, place: u64, own_id: DocumentId, hash, size: u64| {
+        let (duplicate, topic) =
+            if place == 0 { (family_key, clues.topic.0) } else { (content_key(&hash), 0) };
+        document.number(Number::Place, place);
+        document.number(Number::Sent, sent.map_or(0, |sent| sent.as_second() as u64));
+        document.number(Number::Size, size);
+        document.number(Number::Archived, archived.0);
+        document.number(Number::IdHigh, (own_id.number() >> 64) as u64);
+        document.number(Number::IdLow, own_id.number() as u64);
+        document.number(Number::DuplicateHigh, (duplicate >> 64) as u64);
+        document.number(Number::DuplicateLow, duplicate as u64);
+        document.number(Number::Sieve, content_sieve(&hash));
+        document.number(Number::Topic, topic);
+        document.inverter.add_value(id_term(own_id));
+        if parents.contains(&own_id) {
+            document.value(ValueKind::Has, Mark::ATTACHMENT);
+        }
+    };
+    let enclosures = std::mem::take(&mut family.enclosures);
+    let mut message = Document::new(inverter, &family.message.bodies);
+    start(&mut message, 0, stored.id, stored.sha256, stored.raw.len() as u64);
     for (field, handles) in FIELDS.handles.into_iter().zip([&clues.own, &clues.ancestors]) {
-        handles.iter().for_each(|handle| documents[0].0.add_u64(field, handle.0));
+        handles.iter().for_each(|handle| message.kept.add_u64(field, handle.0));
     }
-    documents[0].fill_message(unindexed, family, pictures, attachments, schema);
-    documents.into_iter().map(|document| document.0).collect()
+    let mut outline = message.fill_message(unindexed, family, pictures, schema);
+    let mut documents = vec![message.kept];
+    for (place, enclosure) in (1..).zip(enclosures) {
+        let mut document = Document::new(inverter, &enclosure.texts);
+        start(&mut document, place, enclosure.id, enclosure.sha256, enclosure.size);
+        outline.attachments.push(document.fill_attachment(enclosure));
+        documents.push(document.kept);
+    }
+    let outline = serde_json::to_string(&outline).expect("an outline has string keys");
+    documents[0].add_text(FIELDS.outline, &outline);
+    documents
 }
 
 fn note_overlong_words(texts: &[String], problems: &mut Vec<Problem>) {
@@ -86,23 +83,32 @@ fn note_overlong_words(texts: &[String], problems: &mut Vec<Problem>) {
     }
 }
 
-struct Document(TantivyDocument);
+struct Document<'a> {
+    kept: TantivyDocument,
+    inverter: &'a mut Inverter,
+}
 
-impl Document {
+impl<'i> Document<'i> {
+    fn new(inverter: &'i mut Inverter, texts: &[String]) -> Self {
+        inverter.start_document();
+        let bytes: usize = texts.iter().map(String::len).sum();
+        Self { kept: TantivyDocument::with_capacity(bytes + 2048), inverter }
+    }
+
+    /// Returns its outline, as yet without attachments.
     fn fill_message(
         &mut self,
         unindexed: &Unindexed,
         family: Family,
         pictures: Vec<ContentHash>,
-        attachments: Vec<AttachmentOutline>,
         schema: &Schema,
-    ) {
+    ) -> Outline {
         let (custody, mut message) = (&unindexed.stored.custody, family.message);
         let fields = self.custom_fields(&mut message, schema);
         self.words(WordField::Subject, &message.subject);
         message.bodies.iter().for_each(|body| self.words(WordField::Body, body));
         for header in &message.headers {
-            self.words(WordField::Header, &(header_prefix(&header.name) + &header.value));
+            self.inverter.add_words(WordField::Header, &header_prefix(&header.name), &header.value);
         }
         let senders = self.people(WordField::From, &message.from);
         let mut recipients = self.people(WordField::To, &message.to);
@@ -136,7 +142,7 @@ impl Document {
         }
         self.problems(&message.problems);
 
-        let outline = Outline {
+        Outline {
             sha256: unindexed.stored.sha256,
             subject: message.subject,
             custodian: custody.custodian.clone(),
@@ -151,10 +157,8 @@ impl Document {
             fields,
             read_with: family.read_with,
             pictures,
-            attachments,
-        };
-        let outline = serde_json::to_string(&outline).expect("an outline has string keys");
-        self.0.add_text(FIELDS.outline, &outline);
+            attachments: Vec::new(),
+        }
     }
 
     /// Returns the values as they are shown. One that cannot be read is a problem of the message.
@@ -171,14 +175,16 @@ impl Document {
                 continue;
             }
             if field.kind != FieldKind::Words {
-                values.iter().for_each(|value| self.term(custom_prefix(*name) + &value.key));
+                values
+                    .iter()
+                    .for_each(|value| self.inverter.add_value(custom_prefix(*name) + &value.key));
             }
             let entries = values.iter().map(|value| OwnedValue::Str(column_entry(value)));
             columns.insert(name.to_string(), OwnedValue::Array(entries.collect()));
             shown.insert(*name, values.into_iter().map(|value| value.shown).collect());
         }
         if !columns.is_empty() {
-            self.0.add_object(FIELDS.custom, columns);
+            self.kept.add_object(FIELDS.custom, columns);
         }
         shown
     }
@@ -244,28 +250,27 @@ impl Document {
 
     fn words(&mut self, field: WordField, text: &str) {
         if !text.is_empty() {
-            self.0.add_text(FIELDS.words(field), text);
+            self.inverter.add_words(field, "", text);
+            if is_stored(field) {
+                self.kept.add_text(FIELDS.words(field), text);
+            }
         }
     }
 
     fn value(&mut self, kind: ValueKind, folded: &str) {
         if !folded.is_empty() {
-            self.term(kind.prefix() + folded);
+            self.inverter.add_value(kind.prefix() + folded);
         }
-    }
-
-    fn term(&mut self, mut term: String) {
-        fit_term(&mut term);
-        self.0.add_text(FIELDS.values, term);
     }
 
     fn facets<'a>(&mut self, facet: Facet, values: impl Iterator<Item = &'a str>) {
         for value in values.filter(|value| !value.is_empty()) {
-            self.0.add_text(FIELDS.facet(facet), &value[..value.floor_char_boundary(LONGEST_TERM)]);
+            self.kept
+                .add_text(FIELDS.facet(facet), &value[..value.floor_char_boundary(LONGEST_TERM)]);
         }
     }
 
     fn number(&mut self, number: Number, value: u64) {
-        self.0.add_u64(FIELDS.number(number), value);
+        self.kept.add_u64(FIELDS.number(number), value);
     }
 }

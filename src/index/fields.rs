@@ -40,10 +40,9 @@ impl Fields {
                 .set_tokenizer(if field == WordField::Header { NAMED_WORDS } else { WORDS })
                 .set_index_option(IndexRecordOption::WithFreqsAndPositions);
             let options = TextOptions::default().set_indexing_options(indexing);
-            let is_stored = matches!(field, WordField::Body | WordField::Attachment);
             schema.add_text_field(
                 field.name(),
-                if is_stored { options.set_stored() } else { options },
+                if is_stored(field) { options.set_stored() } else { options },
             )
         });
         let whole = TextFieldIndexing::default().set_tokenizer("raw").set_fieldnorms(false);
@@ -68,6 +67,11 @@ impl Fields {
     pub fn facet(&self, facet: Facet) -> Field {
         self.facets[facet.place().expect("custom fields have columns of their own")]
     }
+}
+
+/// Whether segments keep the field's text.
+pub fn is_stored(field: WordField) -> bool {
+    matches!(field, WordField::Body | WordField::Attachment)
 }
 
 /// What goes before each word of a header.

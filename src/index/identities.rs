@@ -5,9 +5,7 @@
 
 use std::io;
 
-use tantivy::schema::IndexRecordOption;
-
-use super::{Segment, ValueKind};
+use super::{Block, Detail, Segment, ValueKind};
 use crate::model::DocumentId;
 
 pub fn id_term(id: DocumentId) -> String {
@@ -18,15 +16,13 @@ impl Segment {
     pub fn find(&self, id: DocumentId) -> io::Result<Option<u32>> {
         let values = self.values()?;
         let Some(term) = values.terms().get(id_term(id))? else { return Ok(None) };
-        let mut postings =
-            values.read_block_postings_from_terminfo(&term, IndexRecordOption::Basic)?;
-        while !postings.docs().is_empty() {
-            if let Some(doc) = postings.docs().iter().find(|doc| self.id(**doc) == id) {
-                return Ok(Some(*doc));
+        values.with_postings(&term, Detail::Documents, |mut postings| {
+            let (mut block, mut found) = (Block::EMPTY, None);
+            while found.is_none() && postings.next_from(0, &mut block) {
+                found = block.docs().iter().copied().find(|doc| self.id(*doc) == id);
             }
-            postings.advance();
-        }
-        Ok(None)
+            found
+        })
     }
 
     /// The id of each document.

@@ -6,17 +6,16 @@ use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 use tantivy::columnar::{Column, ColumnValues, StrColumn};
-use tantivy::directory::{CompositeFile, OwnedBytes};
-use tantivy::index::SegmentComponent;
+use tantivy::directory::OwnedBytes;
 use tantivy::schema::{Field, Value};
 use tantivy::store::StoreReader;
-use tantivy::{Index, InvertedIndexReader, SegmentReader, TantivyDocument};
+use tantivy::{Index, SegmentReader, TantivyDocument};
 
 use super::bundle::Bundle;
 use super::custom::{CUSTOM_COLUMNS, CustomColumn};
 use super::fields::{FIELDS, Facet, HANDLE_COLUMNS, Number};
 use super::value_numbers::number_values;
-use super::{DocSet, Handle, Outline, Topic, WordIndex};
+use super::{DocSet, Handle, Outline, TermIndex, Topic, WordIndex};
 use crate::archive::{Archive, ArchiveError, SegmentFile};
 use crate::model::{DocumentId, FileId, Period, Version};
 use crate::schema::{FieldName, WordField};
@@ -28,13 +27,12 @@ pub struct Segment {
     pub period: Period,
     location: Location,
     reader: SegmentReader,
-    positions: CompositeFile,
     numbers: Vec<Arc<dyn ColumnValues<u64>>>,
     handles: [Column<u64>; 2],
     messages: DocSet,
     has_attachments: bool,
     words: [OnceLock<WordIndex>; WordField::ALL.len()],
-    values: OnceLock<Arc<InvertedIndexReader>>,
+    values: OnceLock<TermIndex>,
     facets: [OnceLock<Option<StrColumn>>; Facet::ALL.len()],
     value_numbers: [OnceLock<Option<Vec<u32>>>; Facet::ALL.len()],
     with_problems: OnceLock<DocSet>,
@@ -59,14 +57,13 @@ impl Segment {
             let segment = Index::open(bundle)?.searchable_segments()?.pop();
             let segment = segment.ok_or(io::Error::other("it is empty"))?;
             let reader = SegmentReader::open(&segment)?;
-            let positions = CompositeFile::open(&segment.open_read(SegmentComponent::Positions)?)?;
             let column = |number: Number| Ok(reader.fast_fields().u64(number.column())?.values);
             let numbers =
                 Number::ALL.into_iter().map(column).collect::<tantivy::Result<Vec<_>>>()?;
             let [own, ancestors] = HANDLE_COLUMNS.map(|name| reader.fast_fields().u64(name));
-            Ok((reader, positions, numbers, [own?, ancestors?]))
+            Ok((reader, numbers, [own?, ancestors?]))
         };
-        let (reader, positions, numbers, handles) =
+        let (reader, numbers, handles) =
             open().map_err(|error| ArchiveError::damaged(&location, error))?;
         let places = &numbers[Number::Place as usize];
         let messages = DocSet::full(reader.max_doc()).filtered(|doc| places.get_val(doc) == 0);
@@ -87,7 +84,6 @@ impl Segment {
             with_problems: OnceLock::new(),
             location,
             reader,
-            positions,
             numbers,
             handles,
             messages,
@@ -212,13 +208,11 @@ impl Segment {
     }
 
     pub fn words(&self, field: WordField) -> io::Result<&WordIndex> {
-        once(&self.words[field as usize], || {
-            WordIndex::open(&self.reader, &self.positions, FIELDS.words(field))
-        })
+        once(&self.words[field as usize], || WordIndex::open(&self.reader, FIELDS.words(field)))
     }
 
-    pub fn values(&self) -> io::Result<&InvertedIndexReader> {
-        once(&self.values, || self.reader.inverted_index(FIELDS.values)).map(Arc::as_ref)
+    pub fn values(&self) -> io::Result<&TermIndex> {
+        once(&self.values, || TermIndex::open(&self.reader, FIELDS.values))
     }
 
     /// `None` if no message has a value.

@@ -1,66 +1,59 @@
 //! One field of words in an open segment.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::LazyLock;
 
-use tantivy::directory::{CompositeFile, FileSlice};
+use tantivy::SegmentReader;
+use tantivy::directory::OwnedBytes;
 use tantivy::fieldnorm::FieldNormReader;
-use tantivy::positions::PositionReader;
 use tantivy::postings::TermInfo;
-use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{InvertedIndexReader, SegmentReader};
+use tantivy::schema::Field;
 
-use super::{DocSet, END_OF_VALUE};
+use super::{Block, Detail, DocSet, END_OF_VALUE, TermIndex};
+
+/// What each byte of [`WordIndex::length_codes`] stands for.
+pub static LENGTHS: LazyLock<[f32; 256]> =
+    LazyLock::new(|| std::array::from_fn(|it| FieldNormReader::id_to_fieldnorm(it as u8) as f32));
 
 pub struct WordIndex {
-    pub terms: Arc<InvertedIndexReader>,
-    pub lengths: FieldNormReader,
+    pub terms: TermIndex,
+    /// For each document, roughly how many words it has.
+    pub length_codes: OwnedBytes,
     /// [`WordIndex::measure`] of every document.
     pub totals: (u64, u64),
     /// [`END_OF_VALUE`], unless no document has the field.
     pub end_of_value: Option<TermInfo>,
     /// The documents in which a match could cross from one value to the next.
     pub with_several_values: DocSet,
-    positions: FileSlice,
 }
 
 impl WordIndex {
-    pub(super) fn open(
-        segment: &SegmentReader,
-        positions: &CompositeFile,
-        field: Field,
-    ) -> tantivy::Result<Self> {
-        let (terms, lengths) =
-            (segment.inverted_index(field)?, segment.get_fieldnorms_reader(field)?);
+    pub(super) fn open(segment: &SegmentReader, field: Field) -> tantivy::Result<Self> {
+        let terms = TermIndex::open(segment, field)?;
+        let lengths = segment.fieldnorms_readers().get_inner_file().open_read(field);
+        let lengths = lengths.ok_or_else(|| io::Error::other("a field has no lengths"))?;
         let end_of_value = terms.terms().get(END_OF_VALUE)?;
-        let mut with_several_values = DocSet::empty(segment.max_doc());
+        let (mut with_several_values, mut block) = (DocSet::empty(segment.max_doc()), Block::EMPTY);
         if let Some(end) = &end_of_value {
-            let mut block =
-                terms.read_block_postings_from_terminfo(end, IndexRecordOption::WithFreqs)?;
-            while !block.docs().is_empty() {
-                let several = block.docs().iter().zip(block.freqs()).filter(|(_, ends)| **ends > 1);
-                several.for_each(|(doc, _)| with_several_values.insert(*doc));
-                block.advance();
-            }
+            terms.with_postings(end, Detail::Counts, |mut postings| {
+                while postings.next_from(0, &mut block) {
+                    let several = block.docs().iter().zip(block.counts()).filter(|it| *it.1 > 1);
+                    with_several_values.insert_all(several.map(|(doc, _)| *doc));
+                }
+            })?;
         }
-        Ok(Self {
-            totals: Self::measure(&lengths, 0..segment.max_doc()),
-            positions: positions.open_read(field).unwrap_or_else(FileSlice::empty),
-            terms,
-            lengths,
-            end_of_value,
-            with_several_values,
-        })
+        let length_codes = lengths.read_bytes()?;
+        let words = Self { terms, length_codes, totals: (0, 0), end_of_value, with_several_values };
+        Ok(Self { totals: words.measure(0..segment.max_doc()), ..words })
+    }
+
+    pub fn length(&self, doc: u32) -> u64 {
+        FieldNormReader::id_to_fieldnorm(self.length_codes[doc as usize]).into()
     }
 
     /// How many of these documents have the field, and the sum of its lengths.
-    pub fn measure(lengths: &FieldNormReader, docs: impl Iterator<Item = u32>) -> (u64, u64) {
-        let lengths = docs.map(|doc| u64::from(lengths.fieldnorm(doc)));
+    pub fn measure(&self, docs: impl Iterator<Item = u32>) -> (u64, u64) {
+        let lengths = docs.map(|doc| self.length(doc));
         lengths.fold((0, 0), |(docs, sum), length| (docs + u64::from(length > 0), sum + length))
-    }
-
-    /// The gaps between a term's positions, document after document.
-    pub fn gaps(&self, term: &TermInfo) -> io::Result<PositionReader> {
-        PositionReader::open(self.positions.read_bytes_slice(term.positions_range.clone())?)
     }
 }

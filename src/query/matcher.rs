@@ -8,7 +8,7 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 use super::error::cite;
 use super::stems::Stems;
 use super::tree::{Piece, Term};
-use super::wildcard::{self, Wildcard};
+use super::wildcard::{self, Stencil, Wildcard};
 use crate::schema::Language;
 use crate::text::{Words, fold_value, is_separator};
 
@@ -17,6 +17,7 @@ const MOST_EDITS: usize = 10;
 /// Every folded word or value that a term stands for.
 pub struct TermMatcher {
     prefix: String,
+    stencil: Stencil,
     test: Test,
 }
 
@@ -54,7 +55,11 @@ impl TermMatcher {
                 (prefix_of_range(low, high), Test::Range(low.clone(), high.clone()))
             }
         };
-        Ok(Self { prefix, test })
+        let stencil = match &test {
+            Test::Wildcard(wildcard) => wildcard.stencil(),
+            _ => Stencil { places: Vec::new(), is_enough: matches!(test, Test::Anything) },
+        };
+        Ok(Self { prefix, stencil, test })
     }
 
     /// Every match starts with this.
@@ -62,14 +67,8 @@ impl TermMatcher {
         &self.prefix
     }
 
-    /// What follows the prefix in every match: bytes, and `None` for one character of any kind.
-    pub fn after_prefix(&self) -> Vec<Option<u8>> {
-        let Test::Wildcard(wildcard) = &self.test else { return Vec::new() };
-        let spell = |piece: &Piece| match piece {
-            Piece::Literal(text) => text.bytes().map(Some).collect(),
-            _ => vec![None],
-        };
-        wildcard.head().iter().flat_map(spell).collect()
+    pub fn stencil(&self) -> &Stencil {
+        &self.stencil
     }
 
     pub fn matches(&self, word: &str) -> bool {

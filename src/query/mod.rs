@@ -47,6 +47,7 @@ pub use syntax::Syntax;
 use term_list::TermListError;
 pub use term_list::{ListedTerm, ListedWord, WordList, read_term_list, read_word_list};
 pub use tree::*;
+pub use wildcard::Stencil;
 
 #[derive(Debug, Clone, Copy)]
 pub struct ParseOptions<'a> {

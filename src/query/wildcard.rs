@@ -4,6 +4,15 @@ use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use super::tree::Piece;
 
+/// What follows the prefix in every match of a term.
+#[derive(Default)]
+pub struct Stencil {
+    /// Bytes, and `None` for one character of any kind.
+    pub places: Vec<Option<u8>>,
+    /// Whether every word that goes on so is a match.
+    pub is_enough: bool,
+}
+
 pub struct Wildcard {
     /// Before the first `*`.
     head: Vec<Piece>,
@@ -27,8 +36,14 @@ impl Wildcard {
         Some(Self { head, inner, tail })
     }
 
-    pub fn head(&self) -> &[Piece] {
-        &self.head
+    pub fn stencil(&self) -> Stencil {
+        let spell = |piece: &Piece| match piece {
+            Piece::Literal(text) => text.bytes().map(Some).collect(),
+            _ => vec![None],
+        };
+        let ends_open = self.inner.is_empty() && self.tail.as_ref().is_some_and(Vec::is_empty);
+        let is_enough = ends_open && !self.head.contains(&Piece::Digit);
+        Stencil { places: self.head.iter().flat_map(spell).collect(), is_enough }
     }
 
     pub fn matches(&self, word: &str) -> bool {

@@ -5,8 +5,6 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
-use tantivy::fieldnorm::FieldNormReader;
-use tantivy::schema::IndexRecordOption;
 
 use super::Scope;
 use super::error::Fault;
@@ -14,7 +12,7 @@ use super::evaluate::{Evaluation, KnownTerms};
 use super::lookup::Lookup;
 use super::plan::{Plan, Target};
 use super::spans::Shape;
-use crate::index::{DocSet, Segment, WordIndex};
+use crate::index::{Detail, DocSet, LENGTHS, Segment, WordIndex};
 use crate::schema::WordField;
 
 const K1: f32 = 1.2;
@@ -49,11 +47,8 @@ impl Statistics {
             for (number, target) in clause.targets.iter().enumerate() {
                 let words = segment.words(target.field)?;
                 if !std::mem::replace(&mut is_measured[target.field as usize], true) {
-                    let lengths = if sees_all {
-                        words.totals
-                    } else {
-                        WordIndex::measure(&words.lengths, visible.iter())
-                    };
+                    let lengths =
+                        if sees_all { words.totals } else { words.measure(visible.iter()) };
                     statistics.lengths[target.field as usize] = lengths;
                 }
                 let lookup = Lookup { index: &words.terms, meter: &meter };
@@ -64,9 +59,10 @@ impl Statistics {
                     if sees_all {
                         *frequency = terms.iter().map(|term| u64::from(term.doc_freq)).sum();
                     } else {
-                        lookup.for_each_block(&terms, IndexRecordOption::Basic, |docs, _| {
+                        lookup.for_each_block(&terms, Detail::Documents, |block| {
                             *frequency +=
-                                docs.iter().filter(|doc| visible.contains(**doc)).count() as u64;
+                                block.docs().iter().filter(|doc| visible.contains(**doc)).count()
+                                    as u64;
                         })?;
                     }
                     let take = |room: usize| room.checked_sub(terms.len());
@@ -132,7 +128,7 @@ impl Weights {
     pub fn scorer<'a>(&self, clause: usize, target: &Target, words: &'a WordIndex) -> Scorer<'a> {
         let weight = self.rarities[clause] * target.weight * (K1 + 1.0);
         let per_word = K1 * B / self.mean_lengths[target.field as usize];
-        Scorer { weight, per_word, lengths: &words.lengths }
+        Scorer { weight, per_word, length_codes: &words.length_codes, lengths: &LENGTHS }
     }
 }
 
@@ -140,13 +136,15 @@ impl Weights {
 pub struct Scorer<'a> {
     weight: f32,
     per_word: f32,
-    lengths: &'a FieldNormReader,
+    length_codes: &'a [u8],
+    lengths: &'a [f32; 256],
 }
 
 impl Scorer<'_> {
     #[inline]
     fn score(self, (doc, frequency): (u32, u32)) -> f32 {
-        let (frequency, length) = (frequency as f32, self.lengths.fieldnorm(doc) as f32);
+        let length = self.lengths[usize::from(self.length_codes[doc as usize])];
+        let frequency = frequency as f32;
         self.weight * frequency / (frequency + K1 * (1.0 - B) + self.per_word * length)
     }
 }
@@ -161,6 +159,19 @@ impl Scores {
         self.0.get(doc as usize).copied().unwrap_or(0.0)
     }
 
+    /// Those of the hits that score at least this.
+    pub fn reaching(&self, least: f32, hits: &DocSet) -> DocSet {
+        if least <= 0.0 {
+            return hits.clone();
+        }
+        // Nearly every hit falls short, and many scores are compared at once.
+        let has_any = |first: usize| {
+            let run = self.0.get(first..).and_then(<[f32]>::first_chunk::<64>);
+            run.is_some_and(|run| run.iter().fold(false, |any, score| any | (*score >= least)))
+        };
+        hits.filtered_by_runs(has_any).filtered(|doc| self.of(doc) >= least)
+    }
+
     /// Of a family's attachments only the best counts, so that a hundred files do not outrank
     /// everything.
     pub fn add_matches(
@@ -173,7 +184,7 @@ impl Scores {
         if frequencies.is_empty() {
             return;
         }
-        self.0.resize(segment.documents() as usize, 0.0);
+        self.0.resize(segment.messages().capacity(), 0.0);
         let scores = self.0.as_mut_slice();
         if scope == Scope::Document || !segment.has_attachments() {
             frequencies.iter().for_each(|it| add(&mut scores[it.0 as usize], scorer.score(*it)));

@@ -232,6 +232,9 @@ impl Run<'_, '_> {
             let lookup = Lookup { index: &words.terms, meter: self.meter };
             let known =
                 |leaf| self.known.get(clause.slot(target_number, leaf)).and_then(Option::as_deref);
+            if !clause.shape.is_possible(&|leaf| known(leaf).is_none_or(|it| !it.is_empty())) {
+                continue;
+            }
             // Exact words come first, since a missing one can spare the scans for the wildcards.
             let mut fresh: Vec<Option<Vec<TermInfo>>> = vec![None; clause.leaves.len()];
             let mut is_possible = !open.is_empty();
@@ -259,8 +262,8 @@ impl Run<'_, '_> {
                 matcher.documents(&clause.shape, &self.segment.with_families(open.clone()))?
             } else if self.takes_notes() {
                 let frequencies = matcher.frequencies(&clause.shape, &open)?;
-                let (mut docs, found) = (open.cleared(), frequencies.iter().map(|(doc, _)| *doc));
-                docs.insert_all(found.clone());
+                let found = frequencies.iter().map(|(doc, _)| *doc);
+                let docs = open.of_sorted(found.clone());
                 match &mut self.notes {
                     Notes::Credits(credits) => {
                         let text = Some((number as u32, target_number as u32));

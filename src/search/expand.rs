@@ -6,7 +6,6 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tantivy::postings::TermInfo;
-use tantivy::schema::IndexRecordOption;
 use utoipa::ToSchema;
 
 use super::error::Fault;
@@ -16,7 +15,7 @@ use super::plan::{Plan, Target};
 use super::related::Sought;
 use super::task::{Share, Task};
 use super::{Scope, SearchError, Selection, View};
-use crate::index::{DocSet, Segment};
+use crate::index::{Detail, DocSet, Segment};
 use crate::query::{Query, TermMatcher};
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
@@ -166,9 +165,9 @@ impl Expander<'_> {
                     Scope::Document if target.is_inherited => segment.family_of(*doc),
                     scope => scope.hit_of(segment, *doc)..scope.hit_of(segment, *doc) + 1,
                 };
-                lookup.for_each_block(&[term], IndexRecordOption::Basic, |docs, _| {
+                lookup.for_each_block(&[term], Detail::Documents, |block| {
                     hits.extend(
-                        docs.iter().flat_map(reached).filter(|hit| selected.contains(*hit)),
+                        block.docs().iter().flat_map(reached).filter(|hit| selected.contains(*hit)),
                     );
                 })?;
             }

@@ -136,7 +136,7 @@ impl FacetCounter {
         *self.missing.entry(facet).or_default() += missing;
         let values = self.values.entry(facet).or_default();
         if let Some(numbers) = segment.value_numbers(facet)? {
-            values.add_numbers(ordinals.into_iter().map(|it| numbers[it as usize]).collect());
+            values.add_ordinals(&ordinals, numbers);
             return Ok(());
         }
         ordinals.sort_unstable();
@@ -232,8 +232,7 @@ fn ordinals(
 ) -> (Vec<u64>, u64) {
     let (column, total) = (column.ords(), hits.count());
     if is_inherited && column.get_cardinality().is_full() {
-        let mut messages = Vec::with_capacity(total as usize);
-        hits.iter().for_each(|hit| messages.push(segment.message_of(hit)));
+        let messages = hits.list(|hit| segment.message_of(hit));
         let mut ordinals = vec![0; messages.len()];
         column.values.get_vals(&messages, &mut ordinals);
         return (ordinals, 0);

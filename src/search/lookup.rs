@@ -1,25 +1,21 @@
 //! Reads a field's dictionary and postings.
 
-use tantivy::InvertedIndexReader;
-use tantivy::postings::{BlockSegmentPostings, TermInfo};
-use tantivy::schema::IndexRecordOption;
+use tantivy::postings::TermInfo;
 
 use super::budget::Meter;
 use super::error::Fault;
 use super::plan::TermSet;
-use super::stencil::Stencil;
-use crate::index::{DocSet, END_OF_VALUE, LONGEST_TERM, fit_term, shown_term};
+use crate::index::{BLOCK, Block, Detail, DocSet, LONGEST_TERM, TermIndex, fit_term};
+use crate::query::Stencil;
 
 /// Opening a term's postings costs about as much as this many steps.
 pub const STEPS_PER_TERM: usize = 32;
-/// In tantivy's postings.
-pub const DOCUMENTS_PER_BLOCK: usize = 128;
 /// Counting in an array beats sorting once there is a posting for this many documents.
-const DOCUMENTS_PER_POSTING: usize = 16;
+const DOCUMENTS_PER_POSTING: usize = if cfg!(test) { 16 } else { 128 };
 
 #[derive(Clone, Copy)]
 pub struct Lookup<'a> {
-    pub index: &'a InvertedIndexReader,
+    pub index: &'a TermIndex,
     pub meter: &'a Meter<'a>,
 }
 
@@ -27,16 +23,16 @@ impl Lookup<'_> {
     /// Every term of the set that the field has, once each.
     pub fn terms(self, prefix: &str, set: &TermSet) -> Result<Vec<TermInfo>, Fault> {
         let mut found = Vec::new();
-        if self.index.terms().num_terms() == 0 {
+        if self.index.is_empty() {
             return Ok(found);
         }
         for word in &set.exact {
             found.extend(self.term(prefix, word)?);
         }
         for (_, matcher) in &set.inexact {
-            self.scan_fitting(prefix, matcher.prefix(), matcher.after_prefix(), |word, term| {
-                if matcher.matches(word) {
-                    found.push(term.clone());
+            self.walk(prefix, matcher.prefix(), matcher.stencil(), |word, ordinals| {
+                if word.is_none_or(|word| matcher.matches(word)) {
+                    self.index.terms_at(ordinals).for_each(|term| found.push(term));
                 }
             })?;
         }
@@ -62,39 +58,19 @@ impl Lookup<'_> {
         self,
         prefix: &str,
         start: &str,
-        visit: impl FnMut(&str, &TermInfo),
-    ) -> Result<(), Fault> {
-        self.scan_fitting(prefix, start, Vec::new(), visit)
-    }
-
-    /// It may leave out words that do not go on as `rest` does; see [`Stencil`].
-    fn scan_fitting(
-        self,
-        prefix: &str,
-        start: &str,
-        rest: Vec<Option<u8>>,
         mut visit: impl FnMut(&str, &TermInfo),
     ) -> Result<(), Fault> {
-        let low = [prefix, start].concat();
-        // No UTF-8 text holds this byte.
-        let high = [low.as_bytes(), &[0xFF]].concat();
-        let stencil = Stencil { settled: low.len(), rest };
-        let mut stream = self.index.terms().search(stencil).ge(low).lt(high).into_stream()?;
-        while let Some((key, term)) = stream.next() {
-            self.meter.spend(key.len())?;
-            let word = std::str::from_utf8(&key[prefix.len()..]).map_err(std::io::Error::other)?;
-            if word != END_OF_VALUE {
-                visit(shown_term(word), term);
-            }
-        }
-        Ok(())
+        self.walk(prefix, start, &Stencil::default(), |word, ordinals| {
+            self.index.terms_at(ordinals).for_each(|term| visit(word.unwrap_or_default(), &term));
+        })
     }
 
     /// Those of the documents `within` that have one of the terms.
     pub fn documents(self, terms: &[TermInfo], within: &DocSet) -> Result<DocSet, Fault> {
         let mut found = within.cleared();
-        self.blocks(terms, IndexRecordOption::Basic, Some(within), |docs, _| {
-            found.insert_all(docs.iter().copied());
+        self.blocks(terms, Detail::Documents, Some(within), |block| match terms {
+            [_] => found.append(block.docs().iter().copied()),
+            _ => found.insert_all(block.docs().iter().copied()),
         })?;
         found.intersect(within);
         Ok(found)
@@ -106,31 +82,32 @@ impl Lookup<'_> {
         terms: &[TermInfo],
         within: &DocSet,
     ) -> Result<Vec<(u32, u32)>, Fault> {
-        let option = IndexRecordOption::WithFreqs;
         let postings: usize = terms.iter().map(|term| term.doc_freq as usize).sum();
         let most = postings.min(within.count() as usize);
-        let mut found: Vec<(u32, u32)> = Vec::with_capacity(most);
         if terms.len() > 1 && most * DOCUMENTS_PER_POSTING >= within.capacity() {
             let (mut sums, mut having) = (vec![0; within.capacity()], within.cleared());
-            self.blocks(terms, option, Some(within), |docs, frequencies| {
-                for (doc, frequency) in docs.iter().zip(frequencies) {
-                    sums[*doc as usize] += frequency;
+            self.blocks(terms, Detail::Counts, Some(within), |block| {
+                for (doc, count) in block.docs().iter().zip(block.counts()) {
+                    sums[*doc as usize] += count;
                     having.insert(*doc);
                 }
             })?;
             having.intersect(within);
-            found.extend(having.iter().map(|doc| (doc, sums[doc as usize])));
-            return Ok(found);
+            return Ok(having.list(|doc| (doc, sums[doc as usize])));
         }
-        let mut block = [(0, 0); DOCUMENTS_PER_BLOCK];
-        self.blocks(terms, option, Some(within), |docs, frequencies| {
-            let mut kept = 0;
-            // Whether a document is wanted cannot be predicted, so nothing branches on it.
-            for (doc, frequency) in docs.iter().zip(frequencies) {
-                block[kept] = (*doc, *frequency);
-                kept += usize::from(within.contains(*doc));
+        let (mut found, mut wanted) = (Vec::with_capacity(most), [(0, 0); BLOCK]);
+        self.blocks(terms, Detail::Counts, Some(within), |block| {
+            let (docs, mut kept) = (block.docs(), 0);
+            let all = docs.iter().copied().zip(block.counts().iter().copied());
+            if docs.len() == BLOCK && within.has_all_around(docs[0], docs[BLOCK - 1]) {
+                return found.extend(all);
             }
-            found.extend_from_slice(&block[..kept]);
+            // Whether a document is wanted cannot be predicted, so nothing branches on it.
+            for (doc, count) in all {
+                wanted[kept] = (doc, count);
+                kept += usize::from(within.contains(doc));
+            }
+            found.extend_from_slice(&wanted[..kept]);
         })?;
         if terms.len() > 1 {
             found.sort_unstable_by_key(|(doc, _)| *doc);
@@ -146,46 +123,35 @@ impl Lookup<'_> {
     pub fn for_each_block(
         self,
         terms: &[TermInfo],
-        option: IndexRecordOption,
-        visit: impl FnMut(&[u32], &[u32]),
+        detail: Detail,
+        visit: impl FnMut(&Block),
     ) -> Result<(), Fault> {
-        self.blocks(terms, option, None, visit)
+        self.blocks(terms, detail, None, visit)
     }
 
     /// It may leave out a block that has none of the documents `within`.
     fn blocks(
         self,
         terms: &[TermInfo],
-        option: IndexRecordOption,
+        detail: Detail,
         within: Option<&DocSet>,
-        mut visit: impl FnMut(&[u32], &[u32]),
+        mut visit: impl FnMut(&Block),
     ) -> Result<(), Fault> {
-        let Some(first) = terms.first() else { return Ok(()) };
-        let mut postings = self.index.read_block_postings_from_terminfo(first, option)?;
-        for (number, term) in terms.iter().enumerate() {
+        let mut block = Block::EMPTY;
+        for term in terms {
             self.meter.spend(STEPS_PER_TERM + term.doc_freq as usize)?;
-            if number > 0 {
-                self.index.reset_block_postings_from_terminfo(term, &mut postings)?;
-            }
             // Looking for where to skip to must not cost more than reading a rare term whole.
-            let within = within.filter(|it| term.doc_freq as usize > it.capacity() / 64);
-            loop {
-                visit(postings.docs(), if option.has_freq() { postings.freqs() } else { &[] });
-                if !next_block(&mut postings, within) {
-                    break;
+            let within = within.filter(|it| term.doc_freq as usize > BLOCK.max(it.capacity() / 64));
+            let wanted_from = |doc| within.map_or(Some(doc), |it| it.first_from(doc));
+            self.index.with_postings(term, detail, |mut postings| {
+                let mut next = wanted_from(0);
+                while next.is_some_and(|doc| postings.next_from(doc, &mut block)) {
+                    visit(&block);
+                    // Only a term's last block is short.
+                    next = block.docs().get(BLOCK - 1).and_then(|last| wanted_from(last + 1));
                 }
-            }
+            })?;
         }
         Ok(())
     }
-}
-
-/// False if no later block can have one of the documents `within`.
-fn next_block(postings: &mut BlockSegmentPostings, within: Option<&DocSet>) -> bool {
-    // Only a term's last block is short.
-    let Some(last) = postings.docs().get(DOCUMENTS_PER_BLOCK - 1) else { return false };
-    let Some(wanted) = within.map_or(Some(last + 1), |it| it.first_from(last + 1)) else {
-        return false;
-    };
-    postings.seek(wanted) < postings.docs().len()
 }

@@ -1,5 +1,6 @@
 //! Which documents match?
 
+mod anchors;
 mod bar;
 mod bm25;
 mod boundary;
@@ -35,7 +36,6 @@ mod sieve;
 mod sloppy;
 mod snippet;
 mod spans;
-mod stencil;
 mod stores;
 mod tally;
 mod task;
@@ -43,6 +43,7 @@ mod terms;
 mod text_clause;
 mod threads;
 mod value_counts;
+mod walk;
 
 pub use boundary::Boundary;
 pub use budget::{Budget, Cancel};

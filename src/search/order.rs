@@ -162,8 +162,13 @@ impl<'a> Sorter<'a> {
 
 /// The bits of numbers from zero up sort as the numbers do.
 #[inline]
-pub(super) fn score_lead(score: f32) -> u64 {
+fn score_lead(score: f32) -> u64 {
     u64::from(!score.to_bits())
+}
+
+/// The lowest score whose lead is no higher.
+pub(super) fn score_of_lead(lead: u64) -> f32 {
+    u32::try_from(lead).map_or(0.0, |lead| f32::from_bits(!lead))
 }
 
 fn value_key(key: &str, is_descending: bool) -> ValueKey {

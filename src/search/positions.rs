@@ -1,201 +1,128 @@
 //! Reads where some terms stand in some documents.
 
-use std::ops::Range;
+use tantivy::postings::TermInfo;
 
-use tantivy::positions::PositionReader;
-use tantivy::postings::{Postings, TermInfo};
-use tantivy::schema::IndexRecordOption;
-use tantivy::{DocSet as _, TERMINATED};
-
-use super::budget::Meter;
 use super::error::Fault;
-use super::lookup::{DOCUMENTS_PER_BLOCK, STEPS_PER_TERM};
-use crate::index::{DocSet, WordIndex};
+use super::lookup::{Lookup, STEPS_PER_TERM};
+use crate::index::{BLOCK, Block, Detail, DocSet, Places, PositionStream, Ranks};
 
-/// Seeking each wanted document beats reading a term whole if it has this many for each.
-const POSTINGS_PER_SEEK: usize = if cfg!(test) { 4 } else { 128 };
-/// This many unwanted positions between two wanted documents are unpacked with them.
-const LONGEST_DETOUR: u64 = if cfg!(test) { 3 } else { 256 };
+/// Searching a block for each wanted document beats reading it whole if it has this many for each.
+const POSTINGS_PER_SEARCH: usize = 8;
 
-/// Most words occur no more often in a document, and copying too many spares a mispredicted loop.
-const COPIED_AT_ONCE: usize = 8;
-
-/// They count from 1, which leaves 0 for the start of the first value.
+/// Of each of some documents, by its number among them.
 pub struct Positions {
-    positions: Vec<u32>,
-    starts: Vec<usize>,
+    pub all: Vec<u32>,
+    /// Where each document's start, and then where the last one's end.
+    pub starts: Vec<usize>,
 }
 
 impl Positions {
-    /// By a document's number in the list that was asked for.
     pub fn of(&self, number: usize) -> &[u32] {
-        &self.positions[self.starts[number]..self.starts[number + 1]]
+        &self.all[self.starts[number]..self.starts[number + 1]]
     }
 }
 
 pub struct PositionFinder<'a> {
-    words: &'a WordIndex,
-    meter: &'a Meter<'a>,
-    /// Sorted.
+    lookup: Lookup<'a>,
     docs: &'a [u32],
-    /// The same documents, and perhaps others before the first and after the last.
     wanted: &'a DocSet,
-    rank: Box<dyn Fn(u32) -> u32 + 'a>,
-    first_rank: u32,
-}
-
-#[derive(Default)]
-struct Found {
-    positions: Vec<u32>,
-    /// For each term and document in turn: the document's number, and how many positions it added.
-    runs: Vec<(u32, u32)>,
-}
-
-/// A wanted document's share of a term's positions.
-#[derive(Clone, Copy, Default)]
-struct Stretch {
-    doc: u32,
-    count: u32,
-    start: u64,
-}
-
-impl Stretch {
-    fn end(&self) -> u64 {
-        self.start + u64::from(self.count)
-    }
+    ranks: Ranks<'a>,
 }
 
 impl<'a> PositionFinder<'a> {
-    pub fn new(
-        words: &'a WordIndex,
-        meter: &'a Meter<'a>,
-        docs: &'a [u32],
-        wanted: &'a DocSet,
-    ) -> Self {
-        let rank = Box::new(wanted.ranks());
-        let first_rank = docs.first().map_or(0, |doc| rank(*doc));
-        Self { words, meter, docs, wanted, rank, first_rank }
+    /// `docs` lists the `wanted` in their order.
+    pub fn new(lookup: Lookup<'a>, docs: &'a [u32], wanted: &'a DocSet) -> Self {
+        Self { lookup, docs, wanted, ranks: wanted.ranks() }
     }
 
     pub fn find(&self, terms: &[TermInfo]) -> Result<Positions, Fault> {
-        let mut found = Found::default();
-        if !terms.is_empty() {
-            found.positions.reserve(2 * self.docs.len());
-            found.runs.reserve(self.docs.len());
-        }
-        for term in terms {
-            let before = found.positions.len();
-            if term.doc_freq as usize > self.docs.len() * POSTINGS_PER_SEEK {
-                self.seek_each(term, &mut found)?;
-            } else {
-                self.read_through(term, &mut found)?;
+        let expected = if terms.is_empty() { 0 } else { self.docs.len() };
+        let (mut found, mut runs) = (Vec::with_capacity(4 * expected), Vec::new());
+        let mut starts = vec![0; self.docs.len() + 1];
+        self.visit(terms, |number, places| {
+            let before = found.len();
+            places.append_to(&mut found);
+            starts[number + 1] += found.len() - before;
+            if terms.len() > 1 {
+                runs.push((number as u32, (found.len() - before) as u32));
             }
-            self.meter.spend(STEPS_PER_TERM + found.positions.len() - before)?;
+        })?;
+        let mut sum = 0;
+        starts.iter_mut().for_each(|start| (*start, sum) = (sum + *start, sum + *start));
+        if terms.len() <= 1 {
+            return Ok(Positions { all: found, starts });
         }
-        Ok(found.by_document(self.docs.len(), terms.len() > 1))
-    }
-
-    fn seek_each(&self, term: &TermInfo, found: &mut Found) -> Result<(), Fault> {
-        let option = IndexRecordOption::WithFreqsAndPositions;
-        let mut postings = self.words.terms.read_postings_from_terminfo(term, option)?;
-        for (number, wanted) in (0..).zip(self.docs) {
-            let doc =
-                if postings.doc() < *wanted { postings.seek(*wanted) } else { postings.doc() };
-            if doc == TERMINATED {
-                break;
-            }
-            if doc == *wanted {
-                postings.append_positions_with_offset(1, &mut found.positions);
-                found.runs.push((number, postings.term_freq()));
-            }
-        }
-        Ok(())
-    }
-
-    fn read_through(&self, term: &TermInfo, found: &mut Found) -> Result<(), Fault> {
-        let (Some(first), Some(last)) = (self.docs.first(), self.docs.last()) else {
-            return Ok(());
-        };
-        let option = IndexRecordOption::WithFreqs;
-        let mut block = self.words.terms.read_block_postings_from_terminfo(term, option)?;
-        let (mut reader, mut sums, mut number) = (None, Vec::new(), 0);
-        let (mut stretches, mut end) = ([Stretch::default(); DOCUMENTS_PER_BLOCK], 0);
-        while block.docs().first().is_some_and(|doc| doc <= last) {
-            // Whether a document is wanted cannot be predicted, so nothing branches on it.
-            let mut kept = 0;
-            for (&doc, &count) in block.docs().iter().zip(block.freqs()) {
-                stretches[kept] = Stretch { doc, count, start: end };
-                end += u64::from(count);
-                kept += usize::from(self.wanted.contains(doc) & (*first <= doc) & (doc <= *last));
-            }
-            let is_near = |one: &Stretch, next: &Stretch| next.start - one.end() <= LONGEST_DETOUR;
-            for near in stretches[..kept].chunk_by(is_near) {
-                let reader = match &mut reader {
-                    Some(reader) => reader,
-                    none => none.insert(self.words.gaps(term)?),
-                };
-                let offset = near[0].start;
-                read_sums(reader, offset..near[near.len() - 1].end(), &mut sums);
-                for Stretch { doc, count, start } in near {
-                    // Where every document has the term, as in a phrase, the next one is right.
-                    if self.docs.get(number as usize) != Some(doc) {
-                        number = (self.rank)(*doc) - self.first_rank;
-                    }
-                    found.runs.push((number, *count));
-                    number += 1;
-                    found.add(&sums[(start - offset) as usize..], *count as usize);
-                }
-            }
-            block.advance();
-        }
-        Ok(())
-    }
-}
-
-/// The running sums of some gaps, with 0 before them and room after them for [`Found::add`].
-fn read_sums(reader: &mut PositionReader, gaps: Range<u64>, sums: &mut Vec<u32>) {
-    let count = (gaps.end - gaps.start) as usize;
-    sums.resize(sums.len().max(1 + count + COPIED_AT_ONCE), 0);
-    reader.read(gaps.start, &mut sums[1..=count]);
-    let mut sum = 0u32;
-    for gap in &mut sums[1..=count] {
-        sum = sum.wrapping_add(*gap);
-        *gap = sum;
-    }
-}
-
-impl Found {
-    /// A document's positions, from the running sum before its first gap onwards.
-    #[inline]
-    fn add(&mut self, sums: &[u32], count: usize) {
-        let (length, origin) = (self.positions.len() + count, sums[0].wrapping_sub(1));
-        for some in
-            sums[1..].as_chunks::<COPIED_AT_ONCE>().0.iter().take(count.div_ceil(COPIED_AT_ONCE))
-        {
-            self.positions.extend_from_slice(&some.map(|sum| sum.wrapping_sub(origin)));
-        }
-        self.positions.truncate(length);
-    }
-
-    fn by_document(self, documents: usize, has_several_terms: bool) -> Positions {
-        let mut starts = vec![0; documents + 1];
-        self.runs
-            .iter()
-            .for_each(|(number, count)| starts[*number as usize + 1] += *count as usize);
-        (0..documents).for_each(|number| starts[number + 1] += starts[number]);
-        if !has_several_terms {
-            return Positions { positions: self.positions, starts };
-        }
-        let (mut positions, mut next) = (vec![0; self.positions.len()], starts.clone());
-        let mut unplaced = self.positions.into_iter();
-        for (number, count) in self.runs {
+        let (mut all, mut next) = (vec![0; found.len()], starts.clone());
+        let mut unplaced = found.into_iter();
+        for (number, count) in runs {
             let next = &mut next[number as usize];
             for position in unplaced.by_ref().take(count as usize) {
-                positions[*next] = position;
+                all[*next] = position;
                 *next += 1;
             }
         }
-        starts.windows(2).for_each(|bounds| positions[bounds[0]..bounds[1]].sort_unstable());
-        Positions { positions, starts }
+        starts.windows(2).for_each(|bounds| all[bounds[0]..bounds[1]].sort_unstable());
+        Ok(Positions { all, starts })
+    }
+
+    /// Term by term, each wanted document that has it, by its number.
+    pub fn visit(
+        &self,
+        terms: &[TermInfo],
+        mut visit: impl FnMut(usize, Places),
+    ) -> Result<(), Fault> {
+        let (Lookup { index, meter }, mut block, mut room) =
+            (self.lookup, Block::EMPTY, Vec::new());
+        let (mut before, mut shared) = ([0; BLOCK], [(0, 0); BLOCK]);
+        for term in terms {
+            let bytes = index.positions(term)?;
+            let (mut stream, mut number) = (PositionStream::new(&bytes, &mut room), 0);
+            index.with_postings(term, Detail::Counts, |mut postings| {
+                while self.docs.get(number).is_some_and(|it| postings.next_from(*it, &mut block)) {
+                    let (docs, counts, mut sum) = (block.docs(), block.counts(), 0);
+                    for (before, count) in before.iter_mut().zip(counts) {
+                        (*before, sum) = (sum, sum + u64::from(*count));
+                    }
+                    let kept;
+                    (kept, number) = self.share(docs, &mut shared);
+                    for (number, at) in shared[..kept].iter().map(|it| (it.0, it.1 as usize)) {
+                        let places = stream.places(block.positions_before + before[at], counts[at]);
+                        visit(number as usize, places);
+                    }
+                    meter.spend(sum as usize)?;
+                }
+                meter.spend(STEPS_PER_TERM)
+            })??;
+        }
+        Ok(())
+    }
+
+    /// Lists the wanted among a block's documents, each as its number and its place in the block.
+    /// Returns how many there are, and the number of the first wanted one after the block.
+    ///
+    /// Whether a document is wanted cannot be predicted, so nothing branches on it.
+    #[inline]
+    fn share(&self, docs: &[u32], shared: &mut [(u32, u32); BLOCK]) -> (usize, usize) {
+        let last = docs[docs.len() - 1];
+        let first = self.ranks.of(docs[0]);
+        let end = self.ranks.of(last) + u32::from(self.wanted.contains(last));
+        let mut kept = 0;
+        if (end - first) as usize * POSTINGS_PER_SEARCH <= docs.len() {
+            for (number, wanted) in (first..).zip(&self.docs[first as usize..end as usize]) {
+                let at = docs.partition_point(|doc| doc < wanted);
+                shared[kept] = (number, at as u32);
+                kept += usize::from(docs[at] == *wanted);
+            }
+            return (kept, end as usize);
+        }
+        for (at, doc) in (0..).zip(docs) {
+            shared[kept] = (first + kept as u32, at);
+            kept += usize::from(self.wanted.contains(*doc));
+        }
+        // Unless every wanted document has the term, those numbers are too low.
+        if kept < (end - first) as usize {
+            shared[..kept].iter_mut().for_each(|it| it.0 = self.ranks.of(docs[it.1 as usize]));
+        }
+        (kept, end as usize)
     }
 }

@@ -11,7 +11,7 @@ use super::bm25::Scores;
 use super::dedupe::Dropped;
 use super::evaluate::Evaluation;
 use super::facets::FacetCounter;
-use super::order::{Sorter, score_lead};
+use super::order::{Sorter, score_of_lead};
 use super::related::Sought;
 use super::scoring::Scoring;
 use super::task::{Share, Spot, Task};
@@ -229,12 +229,9 @@ impl Rank {
                 continue;
             }
             let lowest_lead = after.map_or(0, |after| after.lead);
-            let (scores, leads) = (&scores[number], lowest_lead..=highest_lead);
+            let scores = &scores[number];
             let contenders = match sort {
-                // Nearly every hit fails here, so the commonest order has a loop of its own.
-                Sort::Relevance => {
-                    hits[number].filtered(|doc| leads.contains(&score_lead(scores.of(doc))))
-                }
+                Sort::Relevance => scores.reaching(score_of_lead(highest_lead), &hits[number]),
                 _ => hits[number].clone(),
             };
             for doc in contenders.iter() {

@@ -20,7 +20,8 @@ pub type Counted = Vec<(Arc<str>, u64)>;
 pub struct ValueCounts {
     by_text: FxHashMap<Arc<str>, u64>,
     by_number: Vec<u64>,
-    listed: Vec<u32>,
+    /// Numbers, each with a count.
+    listed: Vec<(u32, u32)>,
 }
 
 impl ValueCounts {
@@ -28,8 +29,18 @@ impl ValueCounts {
         *self.by_text.entry(value).or_default() += count;
     }
 
-    /// One occurrence of each, by [`crate::index::Segment::value_numbers`].
-    pub fn add_numbers(&mut self, numbers: Vec<u32>) {
+    /// One occurrence of each, with their segment's [`crate::index::Segment::value_numbers`].
+    pub fn add_ordinals(&mut self, ordinals: &[u64], numbers: &[u32]) {
+        if ordinals.len() < numbers.len() {
+            return self
+                .add_numbers(ordinals.iter().map(|it| (numbers[*it as usize], 1)).collect());
+        }
+        let mut counted: Vec<(u32, u32)> = numbers.iter().map(|number| (*number, 0)).collect();
+        ordinals.iter().for_each(|ordinal| counted[*ordinal as usize].1 += 1);
+        self.add_numbers(counted);
+    }
+
+    fn add_numbers(&mut self, numbers: Vec<(u32, u32)>) {
         self.listed = super::task::joined(std::mem::take(&mut self.listed), numbers);
         if self.listed.len() > MOST_LISTED {
             self.count_listed();
@@ -49,9 +60,11 @@ impl ValueCounts {
     }
 
     fn count_listed(&mut self) {
-        let needed = self.listed.iter().max().map_or(0, |highest| *highest as usize + 1);
+        let needed = self.listed.iter().map(|(number, _)| *number as usize + 1).max().unwrap_or(0);
         self.by_number.resize(needed.max(self.by_number.len()), 0);
-        self.listed.drain(..).for_each(|number| self.by_number[number as usize] += 1);
+        self.listed
+            .drain(..)
+            .for_each(|(number, count)| self.by_number[number as usize] += u64::from(count));
     }
 }
 

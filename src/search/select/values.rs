@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tantivy::postings::TermInfo;
-use tantivy::schema::IndexRecordOption;
 
 use super::matches::Filter;
 use super::{Datum, Matches, numbers};
-use crate::index::{DocSet, Facet, Segment, header_prefix};
+use crate::index::{Detail, DocSet, Facet, Segment, header_prefix};
 use crate::query::solr::MailField;
 use crate::query::{Query, Role, TextField, ValueField};
 use crate::schema::WordField;
@@ -257,7 +256,7 @@ pub(super) fn for_each_term(
     mut visit: impl FnMut(String, &[u32]),
 ) -> Result<(), Fault> {
     let index = match words {
-        Some(field) => &*segment.words(field)?.terms,
+        Some(field) => &segment.words(field)?.terms,
         None => segment.values()?,
     };
     let (lookup, mut terms) = (Lookup { index, meter }, BTreeMap::<String, Vec<TermInfo>>::new());
@@ -269,9 +268,13 @@ pub(super) fn for_each_term(
     let mut having = Vec::new();
     for (word, postings) in terms {
         having.clear();
-        lookup.for_each_block(&postings, IndexRecordOption::Basic, |docs, _| {
+        lookup.for_each_block(&postings, Detail::Documents, |block| {
             having.extend(
-                docs.iter().map(|doc| segment.message_of(*doc)).filter(|it| hits.contains(*it)),
+                block
+                    .docs()
+                    .iter()
+                    .map(|doc| segment.message_of(*doc))
+                    .filter(|it| hits.contains(*it)),
             );
         })?;
         having.sort_unstable();

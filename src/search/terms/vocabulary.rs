@@ -5,12 +5,11 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::sync::LazyLock;
 
-use tantivy::schema::IndexRecordOption;
 use tantivy::termdict::TermStreamer;
 
 use super::best::WordCount;
 use super::groups::{GroupedSegment, Groups};
-use crate::index::shown_term;
+use crate::index::{Detail, shown_term};
 use crate::schema::WordField;
 use crate::search::budget::Meter;
 use crate::search::error::Fault;
@@ -39,15 +38,15 @@ impl<'a> Source<'a> {
         first: u8,
         meter: &'a Meter,
     ) -> Result<Self, Fault> {
-        let index = &*grouped.segment.words(field)?.terms;
+        let index = &grouped.segment.words(field)?.terms;
         let terms = index.terms().range().ge([first]).lt([first + 1]).into_stream()?;
         Ok(Self { grouped, lookup: Lookup { index, meter }, terms })
     }
 
     fn read(&self, postings: &mut Vec<(u32, u32)>) -> Result<(), Fault> {
         let term = std::slice::from_ref(self.terms.value());
-        self.lookup.for_each_block(term, IndexRecordOption::WithFreqs, |docs, frequencies| {
-            let block = docs.iter().copied().zip(frequencies.iter().copied());
+        self.lookup.for_each_block(term, Detail::Counts, |block| {
+            let block = block.docs().iter().copied().zip(block.counts().iter().copied());
             postings.extend(block.filter(|(doc, _)| self.grouped.counted.contains(*doc)));
         })
     }

@@ -185,7 +185,7 @@ fn no_dictionary_keeps_a_purged_word() {
         let (archive, mut keys) = (Service::open(site).unwrap().archive, Vec::<Vec<u8>>::new());
         for file in &archive.catalog().unwrap().generation.segments {
             let segment = Segment::load(&archive, file).unwrap();
-            let words = WordField::ALL.map(|field| &*segment.words(field).unwrap().terms);
+            let words = WordField::ALL.map(|field| &segment.words(field).unwrap().terms);
             for index in words.into_iter().chain([segment.values().unwrap()]) {
                 let mut terms = index.terms().stream().unwrap();
                 keys.extend(std::iter::from_fn(|| terms.next().map(|(key, _)| key.to_vec())));
