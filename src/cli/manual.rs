@@ -58,9 +58,23 @@ impl Man {
 
 fn write_pages(program: Command, folder: &Path) -> io::Result<()> {
     std::fs::create_dir_all(folder)?;
-    clap_mangen::generate_to(program.clone(), folder)?;
+    let mut built = program.clone();
+    built.build();
+    write_pages_below(&built, folder)?;
     let main = clap_mangen::Man::new(program);
     write_main_page(&main, &mut std::fs::File::create(folder.join(main.get_filename()))?)
+}
+
+fn write_pages_below(parent: &Command, folder: &Path) -> io::Result<()> {
+    for command in parent.get_subcommands().filter(|it| !it.is_hide_set()) {
+        let (page, mut roff) = (clap_mangen::Man::new(command.clone()), Vec::new());
+        page.render(&mut roff)?;
+        // The generator's name for what follows the options in `--help`.
+        let roff = String::from_utf8_lossy(&roff).replace("\n.SH EXTRA\n", "\n.SH NOTES\n");
+        std::fs::write(folder.join(page.get_filename()), roff)?;
+        write_pages_below(command, folder)?;
+    }
+    Ok(())
 }
 
 fn write_main_page(page: &clap_mangen::Man, out: &mut dyn Write) -> io::Result<()> {

@@ -67,6 +67,7 @@ fn every_command_has_a_man_page() {
     let page =
         |name: &str| fs::read_to_string(program.path(format!("man/man1/mailquarry-{name}.1")));
     assert!(page("search").unwrap().contains("dedupe"));
+    assert!(page("search").unwrap().contains(".SH NOTES\nExamples:"));
     assert!(page("hold-list").is_ok());
     assert!(page("read-attachments").is_err(), "hidden commands stay hidden");
 }

@@ -1,4 +1,4 @@
-"""Installs conda-forge's SeaweedFS in the folder that is given, with no conda on the machine."""
+"""Installs a package of conda-forge in a folder, with no conda on the machine."""
 
 import asyncio
 import os
@@ -7,13 +7,13 @@ import sys
 from rattler import VirtualPackage, install, solve
 
 
-async def main(folder: str) -> None:
+async def main(package: str, folder: str) -> None:
     packages = await solve(
-        ["conda-forge"], ["seaweedfs==4.18"], virtual_packages=VirtualPackage.detect()
+        ["conda-forge"], [package], virtual_packages=VirtualPackage.detect()
     )
     await install(packages, target_prefix=folder, show_progress=False)
 
 
-asyncio.run(main(sys.argv[1]))
+asyncio.run(main(sys.argv[1], sys.argv[2]))
 # rattler's threads sometimes abort an interpreter that is tidying up.
 os._exit(0)
