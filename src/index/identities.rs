@@ -15,7 +15,7 @@ pub fn id_term(id: DocumentId) -> String {
 impl Segment {
     pub fn find(&self, id: DocumentId) -> io::Result<Option<u32>> {
         let values = self.values()?;
-        let Some(term) = values.terms().get(id_term(id))? else { return Ok(None) };
+        let Some(term) = values.term(&id_term(id)) else { return Ok(None) };
         values.with_postings(&term, Detail::Documents, |mut postings| {
             let (mut block, mut found) = (Block::EMPTY, None);
             while found.is_none() && postings.next_from(0, &mut block) {

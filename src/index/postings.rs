@@ -17,8 +17,10 @@ use std::ops::Range;
 use bitpacking::{BitPacker, BitPacker4x};
 
 pub const BLOCK: usize = BitPacker4x::BLOCK_LEN;
-/// How many numbers [`Places::has`] compares at once.
-const LANES: usize = 16;
+/// How many of a document's places are compared at once.
+const LANES: usize = 8;
+/// More are searched by halving.
+const MOST_COMPARED: usize = 48;
 /// Unpacked positions are kept up to this many, which fit in the processor's nearest cache.
 const MOST_SUMS: usize = if cfg!(test) { 300 } else { 4096 };
 
@@ -191,7 +193,8 @@ pub struct Places<'a> {
 impl Places<'_> {
     #[inline]
     pub fn append_to(self, list: &mut Vec<u32>) {
-        let (length, mut chunks) = (list.len() + self.count, self.sums.as_chunks::<8>().0.iter());
+        let (length, mut chunks) =
+            (list.len() + self.count, self.sums.as_chunks::<LANES>().0.iter());
         while list.len() < length
             && let Some(sums) = chunks.next()
         {
@@ -200,20 +203,40 @@ impl Places<'_> {
         list.truncate(length);
     }
 
+    #[inline]
+    pub fn contains(self, place: u32) -> bool {
+        let sum = place.wrapping_add(self.origin);
+        self.any_few(|it| it == sum).unwrap_or_else(|| self.from(place).next() == Some(place))
+    }
+
     /// Whether one lies from `first` to `last`, other than at `but`.
     #[inline]
     pub fn has(self, first: u32, last: u32, but: u32) -> bool {
-        let place = |sum: &u32| sum.wrapping_sub(self.origin);
-        let fits = |place: u32| (place >= first) & (place <= last) & (place != but);
-        if self.count <= LANES
-            && let Some(sums) = self.sums.first_chunk::<LANES>()
-        {
-            let lanes =
-                (0..LANES).map(|at| ((at as u32) < self.count as u32) & fits(place(&sums[at])));
-            return lanes.fold(false, |any, one| any | one);
+        let fits = |place: u32| (place.wrapping_sub(first) <= last - first) & (place != but);
+        let any = self.any_few(|sum| fits(sum.wrapping_sub(self.origin)));
+        any.unwrap_or_else(|| self.from(first).take(2).any(fits))
+    }
+
+    /// Whether a running sum passes the test. `None` if there are too many to try them all.
+    #[inline(always)]
+    fn any_few(self, test: impl Fn(u32) -> bool) -> Option<bool> {
+        if self.count > MOST_COMPARED {
+            return None;
         }
-        let sums = &self.sums[..self.count];
-        sums[sums.partition_point(|sum| place(sum) < first)..].iter().take(2).map(place).any(fits)
+        let (mut found, mut left) = ([0i32; LANES], self.count as i32);
+        for sums in &self.sums.as_chunks::<LANES>().0[..self.count.div_ceil(LANES)] {
+            for (at, sum) in sums.iter().enumerate() {
+                found[at] |= -i32::from((at as i32) < left) & -i32::from(test(*sum));
+            }
+            left -= LANES as i32;
+        }
+        Some(found.into_iter().fold(0, |any, one| any | one) != 0)
+    }
+
+    fn from(self, first: u32) -> impl Iterator<Item = u32> {
+        let (sums, origin) = (&self.sums[..self.count], self.origin);
+        let place = move |sum: &u32| sum.wrapping_sub(origin);
+        sums[sums.partition_point(|sum| place(sum) < first)..].iter().map(place)
     }
 }
 
@@ -224,9 +247,16 @@ fn packed_bytes(width: u8) -> usize {
 /// The bit that marks the last byte of a variable number.
 const LAST: u8 = 0x80;
 
-/// Seven bits to a byte, the lowest first. Lengths cannot be predicted, so nothing branches on them.
+/// Seven bits to a byte, the lowest first. Unless all are one byte long, their lengths cannot be
+/// predicted, so nothing branches on them.
 #[inline]
 fn read_numbers(bytes: &mut &[u8], numbers: &mut [u32]) {
+    let first = &bytes[..numbers.len()];
+    if first.iter().fold(LAST, |all, byte| all & byte) == LAST {
+        numbers.iter_mut().zip(first).for_each(|(it, byte)| *it = u32::from(byte & !LAST));
+        *bytes = &bytes[numbers.len()..];
+        return;
+    }
     let (mut read, mut done, mut number, mut shift) = (0, 0, 0u32, 0u32);
     while done < numbers.len() {
         let byte = bytes[read];
@@ -286,7 +316,7 @@ mod tests {
         ascending(prop_oneof![1..5usize, Just(BLOCK), Just(2 * BLOCK), 100..450usize])
             .prop_flat_map(|docs| {
                 let places =
-                    ascending(prop_oneof![30 => 1..4usize, 5 => 14..20usize, 1 => 100..400usize]);
+                    ascending(prop_oneof![30 => 1..4usize, 5 => 7..55usize, 1 => 100..400usize]);
                 let length = docs.len();
                 vec(places, length)
                     .prop_map(move |all| docs.iter().map(|it| it - 1).zip(all).collect())
@@ -314,6 +344,8 @@ mod tests {
                 places.append_to(&mut found);
                 prop_assert_eq!(&found[1..], expected);
                 for place in expected.iter().take(3).chain(expected.last()).copied() {
+                    prop_assert!(places.contains(place));
+                    prop_assert_eq!(places.contains(place + 1), expected.contains(&(place + 1)));
                     let near = [(place, place, 0), (place + 1, place + 2, 0), (place - 1, place + 1, place)];
                     for (first, last, but) in near {
                         let has = expected.iter().any(|it| (first..=last).contains(it) && *it != but);

@@ -61,6 +61,11 @@ impl TermIndex {
         &self.dictionary
     }
 
+    pub fn term(&self, key: &str) -> Option<TermInfo> {
+        let (keys, infos) = self.tree.as_ref()?;
+        Some(infos.get(keys.get(key)?.value()))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.tree.is_none()
     }
@@ -168,6 +173,8 @@ mod tests {
             for start in ["", "a", "ab", "é", "cé", "~", "aaaaaaa"] {
                 let wanted = expected.iter().filter(|(key, _)| key.starts_with(start));
                 let wanted: Vec<_> = wanted.map(|(_, term)| term.clone()).collect();
+                let whole = expected.iter().find(|(key, _)| *key == start).map(|it| it.1.clone());
+                prop_assert_eq!(index.term(start), whole);
                 let Some(branch) = index.branch(start.as_bytes()) else {
                     prop_assert_eq!(wanted, []);
                     continue;

@@ -32,7 +32,7 @@ impl WordIndex {
         let terms = TermIndex::open(segment, field)?;
         let lengths = segment.fieldnorms_readers().get_inner_file().open_read(field);
         let lengths = lengths.ok_or_else(|| io::Error::other("a field has no lengths"))?;
-        let end_of_value = terms.terms().get(END_OF_VALUE)?;
+        let end_of_value = terms.term(END_OF_VALUE);
         let (mut with_several_values, mut block) = (DocSet::empty(segment.max_doc()), Block::EMPTY);
         if let Some(end) = &end_of_value {
             terms.with_postings(end, Detail::Counts, |mut postings| {

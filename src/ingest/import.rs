@@ -3,31 +3,28 @@
 mod contents;
 mod packed;
 mod pst;
+mod read_ahead;
 mod writer;
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Read};
 use std::sync::{Arc, mpsc};
 
-use rayon::prelude::*;
-
 use super::IngestSummary;
 use super::filing::{Custodians, Filing, file_under};
-use super::walk::{Found, FoundFile, Walk, with_measured_walk};
+use super::walk::{FoundFile, Walk, with_measured_walk};
 use crate::archive::{Archive, ArchiveError, Conversion, Mailbox};
 use crate::mail::{self, MailFile};
 use crate::model::{ContentHash, Notice, Progress};
 use crate::sequence_file::WriteCodec;
 use crate::storage::{Entry, Location};
+use read_ahead::{Fetched, read_ahead};
 use writer::{Chunk, write_chunks};
 
 /// Mail is sorted in chunks of this size.
 const CHUNK_BYTES: usize = 32 << 20;
 /// What a waiting message costs beside its own bytes.
 const MESSAGE_OVERHEAD: usize = 600;
-/// Files up to this size are read many at a time, which hides the wait for each.
-const SMALL_FILE_BYTES: u64 = 256 << 10;
-const FILES_READ_TOGETHER: usize = 256;
 
 #[derive(Debug, Clone)]
 pub struct ImportOptions {
@@ -123,29 +120,22 @@ impl Importer<'_> {
         if self.options.custodians != Custodians::FromFolders {
             walk.keep_root_names();
         }
-        loop {
-            let group: Vec<Found> = walk.by_ref().take(FILES_READ_TOGETHER).collect();
-            if group.is_empty() {
-                return self.hand_over();
-            }
-            self.import_group(group)?;
-        }
+        let (storage, real) = (self.archive.storage(), self.real_locations.clone());
+        let read = |location: &Location| storage.read(real.get(location).unwrap_or(location));
+        read_ahead(walk, read, |fetched| self.import_fetched(fetched))?;
+        self.hand_over()
     }
 
     fn real<'a>(&'a self, location: &'a Location) -> &'a Location {
         self.real_locations.get(location).unwrap_or(location)
     }
 
-    fn import_group(&mut self, group: Vec<Found>) -> Result<(), ArchiveError> {
+    fn import_fetched(
+        &mut self,
+        fetched: impl Iterator<Item = Fetched>,
+    ) -> Result<(), ArchiveError> {
         let storage = self.archive.storage();
-        let read_if_small = |found: &Found| match found {
-            Found::File(file) if file.size <= SMALL_FILE_BYTES => {
-                Some(storage.read(self.real(&file.location)))
-            }
-            _ => None,
-        };
-        let contents: Vec<_> = group.par_iter().map(read_if_small).collect();
-        for (found, content) in group.into_iter().zip(contents) {
+        for (found, content) in fetched {
             let Some(file) = self.summary.account_for(self.progress, found) else { continue };
             let input: Result<Box<dyn Read>, _> = match content {
                 Some(content) => content.map(|bytes| Box::new(io::Cursor::new(bytes)) as _),

@@ -48,7 +48,10 @@ impl Anchors {
                 let own = starts[number]..starts[number + 1];
                 tried += own.len();
                 for (anchor, is_kept) in all[own.clone()].iter().zip(&mut is_kept[own]) {
-                    *is_kept |= places.has(place(*anchor, from), place(*anchor, to), *anchor);
+                    *is_kept |= match from == to && from != 0 {
+                        true => places.contains(place(*anchor, from)),
+                        false => places.has(place(*anchor, from), place(*anchor, to), *anchor),
+                    };
                 }
             })?;
             lookup.meter.spend(tried)?;

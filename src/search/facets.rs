@@ -198,12 +198,15 @@ impl FacetCounter {
     pub fn finish(mut self, request: &FacetRequest) -> Facets {
         let mut facets = BTreeMap::new();
         for facet in &request.facets {
-            let mut values = Counted::from(self.values.remove(facet).unwrap_or_default());
-            if matches!(facet, Facet::Custodian | Facet::Folder | Facet::Label | Facet::Custom(_)) {
-                values = merge_spellings(values);
-            }
-            let (distinct, missing) =
-                (values.len() as u64, self.missing.remove(facet).unwrap_or(0));
+            let counts = self.values.remove(facet).unwrap_or_default();
+            let (distinct, values) = match facet {
+                Facet::Custodian | Facet::Folder | Facet::Label | Facet::Custom(_) => {
+                    let values = merge_spellings(counts.into());
+                    (values.len(), values)
+                }
+                _ => counts.with_commonest(request.limit),
+            };
+            let (distinct, missing) = (distinct as u64, self.missing.remove(facet).unwrap_or(0));
             let values = commonest(values, request.limit);
             facets.insert(*facet, FacetValues { values, distinct, missing });
         }

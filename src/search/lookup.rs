@@ -46,11 +46,11 @@ impl Lookup<'_> {
     pub fn term(self, prefix: &str, word: &str) -> Result<Option<TermInfo>, Fault> {
         self.meter.spend(STEPS_PER_TERM)?;
         if prefix.is_empty() && word.len() <= LONGEST_TERM {
-            return Ok(self.index.terms().get(word)?);
+            return Ok(self.index.term(word));
         }
         let mut term = [prefix, word].concat();
         fit_term(&mut term);
-        Ok(self.index.terms().get(term)?)
+        Ok(self.index.term(&term))
     }
 
     /// Visits each word under `prefix` that begins with `start`.

@@ -1,5 +1,6 @@
 //! How often each value of one facet occurs.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -57,6 +58,19 @@ impl ValueCounts {
         }
         self.by_number.iter_mut().zip(other.by_number).for_each(|(sum, count)| *sum += count);
         self.add_numbers(other.listed);
+    }
+
+    /// How many values there are, and at least the `limit` commonest. Naming the rest would cost
+    /// more than counting them did.
+    pub fn with_commonest(mut self, limit: usize) -> (usize, Counted) {
+        self.count_listed();
+        let mut counts: Vec<u64> = self.by_number.iter().copied().filter(|it| *it > 0).collect();
+        if !self.by_text.is_empty() || counts.len() <= limit {
+            let all = Counted::from(self);
+            return (all.len(), all);
+        }
+        let least = *counts.select_nth_unstable_by_key(limit, |count| Reverse(*count)).1;
+        (counts.len(), name_values((0..).zip(self.by_number).filter(|(_, count)| *count >= least)))
     }
 
     fn count_listed(&mut self) {
