@@ -133,14 +133,17 @@ impl DocSet {
     }
 
     /// Quicker than collecting [`Self::iter`].
-    pub fn list<T>(&self, mut item: impl FnMut(u32) -> T) -> Vec<T> {
-        let mut list = Vec::with_capacity(self.count() as usize);
+    #[inline]
+    pub fn list<T: Copy + Default>(&self, item: impl Fn(u32) -> T) -> Vec<T> {
+        let mut list = vec![T::default(); self.count() as usize];
+        let mut places = list.iter_mut();
         for (first, mut word) in (0..).step_by(64).zip(self.words.iter().copied()) {
-            list.extend((0..word.count_ones()).map(|_| {
-                let doc = first + word.trailing_zeros();
+            while word != 0
+                && let Some(place) = places.next()
+            {
+                *place = item(first + word.trailing_zeros());
                 word &= word - 1;
-                item(doc)
-            }));
+            }
         }
         list
     }

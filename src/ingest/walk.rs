@@ -4,9 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use rayon::prelude::*;
+
 use crate::archive::Archive;
 use crate::model::{Progress, Stage};
 use crate::storage::{Entry, EntryKind, Location, Storage, StorageError};
+
+/// Sizes are added up on this many threads, to be well ahead of the work on a cold disk.
+const MEASURERS: usize = 4;
 
 pub enum Found {
     File(FoundFile),
@@ -28,6 +33,7 @@ pub struct Folder {
     pub is_maildir: bool,
 }
 
+#[derive(Clone)]
 pub struct Walk<'a> {
     storage: &'a dyn Storage,
     /// The archive's own folder, which may lie inside what is imported.
@@ -35,6 +41,7 @@ pub struct Walk<'a> {
     levels: Vec<Level>,
 }
 
+#[derive(Clone)]
 struct Level {
     identity: Option<Identity>,
     folders: Arc<[Folder]>,
@@ -42,7 +49,7 @@ struct Level {
 }
 
 /// A folder, however links lead to it.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Identity {
     Local(PathBuf),
     Remote(Location),
@@ -70,6 +77,29 @@ impl<'a> Walk<'a> {
             let is_maildir = roots.iter().any(|root| root.location.name() == "cur");
             top.folders = Arc::new([Folder { name: String::new(), is_maildir }]);
         }
+    }
+
+    /// Two walks that together find the same files, unless there is too little to share.
+    fn halves(mut self) -> (Self, Option<Self>) {
+        while let Some(Level { entries, folders, .. }) = self.levels.last_mut() {
+            let (mut left, folders) = (Vec::from_iter(std::mem::take(entries)), folders.clone());
+            if let [Entry { kind: EntryKind::Folder, location, .. }] = left.as_slice() {
+                self.descend(location.clone(), &folders);
+                continue;
+            }
+            let has_folders = left.iter().any(|entry| entry.kind == EntryKind::Folder);
+            let other =
+                has_folders.then(|| self.clone().with_entries(left.split_off(left.len() / 2)));
+            return (self.with_entries(left), other);
+        }
+        (self, None)
+    }
+
+    fn with_entries(mut self, entries: Vec<Entry>) -> Self {
+        if let Some(level) = self.levels.last_mut() {
+            level.entries = entries.into_iter();
+        }
+        self
     }
 
     fn descend(&mut self, location: Location, above: &[Folder]) -> Option<Found> {
@@ -137,15 +167,58 @@ pub fn with_measured_walk<T>(
     let walk = || Walk::new(archive.storage(), roots, archive.root());
     let finished = AtomicBool::new(false);
     std::thread::scope(|scope| {
-        scope.spawn(|| {
-            for found in walk().take_while(|_| !finished.load(Ordering::Relaxed)) {
+        let measure = |part: Walk| {
+            for found in part.take_while(|_| !finished.load(Ordering::Relaxed)) {
                 if let Found::File(file) = found {
                     progress.expect(file.size);
                 }
             }
+        };
+        scope.spawn(move || {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(MEASURERS).build();
+            let parts = rayon::iter::split(walk(), Walk::halves);
+            pool.expect("the system can start threads").install(|| parts.for_each(measure));
         });
         let outcome = work(walk());
         finished.store(true, Ordering::Relaxed);
         outcome
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::storage::Storages;
+
+    fn files(walk: Walk) -> Vec<Location> {
+        walk.filter_map(|it| if let Found::File(it) = it { Some(it.location) } else { None })
+            .collect()
+    }
+
+    fn files_of_halves(walk: Walk) -> (Vec<Location>, usize) {
+        match walk.halves() {
+            (whole, None) => (files(whole), 1),
+            (one, Some(other)) => {
+                let (one, other) = (files_of_halves(one), files_of_halves(other));
+                ([one.0, other.0].concat(), one.1 + other.1)
+            }
+        }
+    }
+
+    #[test]
+    fn the_halves_of_a_walk_find_what_it_finds() {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["a/only/x/1", "a/only/x/2", "a/only/y/3", "a/only/z", "archive/4", "b"] {
+            let path = folder.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, "mail").unwrap();
+        }
+        std::os::unix::fs::symlink(folder.path(), folder.path().join("a/only/up")).unwrap();
+        let (storage, root) = (Storages::default(), Location::from_path(folder.path()).unwrap());
+        let roots = [storage.metadata(&root).unwrap().unwrap()];
+        let walk = Walk::new(&storage, &roots, &root.join("archive"));
+        let (found, parts) = files_of_halves(walk.clone());
+        assert_eq!((found.len(), &found), (5, &files(walk)));
+        assert!(parts > 3, "{parts}");
+    }
 }

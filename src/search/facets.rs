@@ -1,5 +1,6 @@
 //! Exact counts of hits by value and by date.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
@@ -96,6 +97,7 @@ impl FacetCounter {
         if hits.is_empty() {
             return Ok(());
         }
+        let listed = Hits { set: hits, scope, segment, messages: OnceCell::new() };
         for facet in &request.facets {
             if let Facet::Custom(name) = *facet {
                 let is_date = schema.custom.get(&name).is_some_and(|it| it.kind == FieldKind::Date);
@@ -103,7 +105,7 @@ impl FacetCounter {
                 continue;
             }
             match segment.facet(*facet)? {
-                Some(column) => self.count_values(*facet, column, scope, segment, hits)?,
+                Some(column) => self.count_values(*facet, column, &listed)?,
                 None => *self.missing.entry(*facet).or_default() += hits.count(),
             }
         }
@@ -124,18 +126,11 @@ impl FacetCounter {
         Ok(())
     }
 
-    fn count_values(
-        &mut self,
-        facet: Facet,
-        column: &StrColumn,
-        scope: Scope,
-        segment: &Segment,
-        hits: &DocSet,
-    ) -> io::Result<()> {
-        let (mut ordinals, missing) = ordinals(column, facet.is_inherited(), scope, segment, hits);
+    fn count_values(&mut self, facet: Facet, column: &StrColumn, hits: &Hits) -> io::Result<()> {
+        let (mut ordinals, missing) = ordinals(column, facet.is_inherited(), hits);
         *self.missing.entry(facet).or_default() += missing;
         let values = self.values.entry(facet).or_default();
-        if let Some(numbers) = segment.value_numbers(facet)? {
+        if let Some(numbers) = hits.segment.value_numbers(facet)? {
             values.add_ordinals(&ordinals, numbers);
             return Ok(());
         }
@@ -225,21 +220,28 @@ impl FacetCounter {
     }
 }
 
-/// The ordinal of each value of each hit, once for that hit, and how many hits have none.
-fn ordinals(
-    column: &StrColumn,
-    is_inherited: bool,
+/// Of one segment.
+struct Hits<'a> {
+    set: &'a DocSet,
     scope: Scope,
-    segment: &Segment,
-    hits: &DocSet,
-) -> (Vec<u64>, u64) {
-    let (column, total) = (column.ords(), hits.count());
+    segment: &'a Segment,
+    /// The message of each, once a facet has needed them.
+    messages: OnceCell<Vec<u32>>,
+}
+
+/// The ordinal of each value of each hit, once for that hit, and how many hits have none.
+fn ordinals(column: &StrColumn, is_inherited: bool, hits: &Hits) -> (Vec<u64>, u64) {
+    let (&Hits { set: hits, scope, segment, ref messages }, column) = (hits, column.ords());
     if is_inherited && column.get_cardinality().is_full() {
-        let messages = hits.list(|hit| segment.message_of(hit));
+        let messages = messages.get_or_init(|| match scope {
+            Scope::Message => hits.list(|hit| hit),
+            Scope::Document => hits.list(|hit| segment.message_of(hit)),
+        });
         let mut ordinals = vec![0; messages.len()];
-        column.values.get_vals(&messages, &mut ordinals);
+        column.values.get_vals(messages, &mut ordinals);
         return (ordinals, 0);
     }
+    let total = hits.count();
     let (mut ordinals, mut own, mut missing) = (Vec::with_capacity(total as usize), Vec::new(), 0);
     for hit in hits.iter() {
         let docs = match scope {
