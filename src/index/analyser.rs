@@ -4,7 +4,6 @@
 //! the next value, and so on.
 
 use crate::model::ContentHash;
-use crate::text::Words;
 
 /// Only a tokenizer's name is stored, so the names carry the version of the rules for words.
 pub const WORDS: &str = "mailquarry-words-1";
@@ -26,18 +25,4 @@ pub fn fit_term(term: &mut String) {
 /// A term without the hash that [`fit_term`] may have given it.
 pub fn shown_term(term: &str) -> &str {
     if term.len() < LONGEST_TERM / 2 { term } else { term.split('\u{2}').next().unwrap_or(term) }
-}
-
-/// Whether [`fit_term`] would shorten a word of this text.
-pub fn has_overlong_word(text: &str) -> bool {
-    // Folding makes a word at most 11 times as long, so such a word fills one of these chunks.
-    let unbroken = |chunk: &[u8]| !chunk.iter().any(u8::is_ascii_whitespace);
-    if !text.as_bytes().chunks_exact(LONGEST_TERM / 24).any(unbroken) {
-        return false;
-    }
-    let (mut words, mut word) = (Words::new(text), String::new());
-    while words.next_into(&mut word).is_some() && word.len() <= LONGEST_TERM {
-        word.clear();
-    }
-    !word.is_empty()
 }

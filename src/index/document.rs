@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use tantivy::TantivyDocument;
 use tantivy::schema::OwnedValue;
 
-use super::analyser::{LONGEST_TERM, has_overlong_word};
+use super::analyser::LONGEST_TERM;
 use super::clues::Clues;
 use super::contents::{content_key, content_sieve};
 use super::custom::{column_entry, custom_prefix};
@@ -31,7 +31,6 @@ pub fn documents_of(
     inverter: &mut Inverter,
 ) -> Vec<TantivyDocument> {
     let Unindexed { stored, sent, archived, .. } = unindexed;
-    note_overlong_words(&family.message.bodies, &mut family.message.problems);
     let pictures: Vec<ContentHash> =
         family.message.inline_pictures.iter().map(|it| ContentHash::of(&it.content)).collect();
     let family_key = duplicate_key(stored, *sent, &family, &pictures);
@@ -72,15 +71,6 @@ pub fn documents_of(
     let outline = serde_json::to_string(&outline).expect("an outline has string keys");
     documents[0].add_text(FIELDS.outline, &outline);
     documents
-}
-
-fn note_overlong_words(texts: &[String], problems: &mut Vec<Problem>) {
-    if texts.iter().any(|text| has_overlong_word(text)) {
-        let detail = format!("wildcards see only the first {LONGEST_TERM} bytes of one word");
-        let problem = Problem::new(ProblemKind::Limit, detail);
-        // A reused attachment has it already.
-        problems.extend((!problems.contains(&problem)).then_some(problem));
-    }
 }
 
 struct Document<'a> {
@@ -140,7 +130,7 @@ impl<'i> Document<'i> {
         if !message.inline_pictures.is_empty() {
             self.value(ValueKind::Has, Mark::INLINE_PICTURE);
         }
-        self.problems(&message.problems);
+        self.problems(&mut message.problems);
 
         Outline {
             sha256: unindexed.stored.sha256,
@@ -203,14 +193,13 @@ impl<'i> Document<'i> {
             properties,
             read_with,
         } = enclosure;
-        note_overlong_words(&texts, &mut problems);
         self.words(WordField::Filename, &name);
         texts.iter().for_each(|text| self.words(WordField::Attachment, text));
         self.people(WordField::Enclosed, &people);
         self.value(ValueKind::FileType, &file_type.name);
         self.value(ValueKind::FileType, &file_type.media_type);
         self.facets(Facet::Filetype, [file_type.name.as_str()].into_iter());
-        self.problems(&problems);
+        self.problems(&mut problems);
         AttachmentOutline {
             id,
             parent,
@@ -242,7 +231,14 @@ impl<'i> Document<'i> {
         addresses
     }
 
-    fn problems(&mut self, problems: &[Problem]) {
+    /// Comes after all of the document's words and values, as one of those may be a problem.
+    fn problems(&mut self, problems: &mut Vec<Problem>) {
+        if self.inverter.has_long_term() {
+            let detail = format!("wildcards see only the first {LONGEST_TERM} bytes of one word");
+            let problem = Problem::new(ProblemKind::Limit, detail);
+            // A reused attachment has it already.
+            problems.extend((!problems.contains(&problem)).then_some(problem));
+        }
         let names = problems.iter().map(|problem| problem.kind.name());
         names.clone().for_each(|name| self.value(ValueKind::Problem, name));
         self.facets(Facet::Problem, names);

@@ -28,6 +28,7 @@ pub struct Inverter {
     words: [Inverted; WordField::ALL.len()],
     values: Inverted,
     word: String,
+    has_long_term: bool,
 }
 
 #[derive(Default)]
@@ -42,6 +43,7 @@ struct Inverted {
 impl Inverter {
     /// What is added from now on belongs to it.
     pub fn start_document(&mut self) {
+        self.has_long_term = false;
         for field in self.words.iter_mut().chain([&mut self.values]) {
             field.starts.push(field.text.len() as u32);
         }
@@ -57,6 +59,7 @@ impl Inverter {
             field.text.push(if word.is_empty() {
                 field.terms.number_of_plain(&text.as_bytes()[range.start..], range.len())
             } else {
+                self.has_long_term |= word.len() > LONGEST_TERM;
                 fit_term(word);
                 let number = field.terms.number(word.as_bytes());
                 prefix.clone_into(word);
@@ -68,8 +71,14 @@ impl Inverter {
 
     /// A whole value, with its prefix.
     pub fn add_value(&mut self, mut term: String) {
+        self.has_long_term |= term.len() > LONGEST_TERM;
         fit_term(&mut term);
         self.values.text.push(self.values.terms.number(term.as_bytes()));
+    }
+
+    /// Whether [`fit_term`] has shortened a term of this document.
+    pub fn has_long_term(&self) -> bool {
+        self.has_long_term
     }
 
     pub fn memory_bytes(&self) -> usize {

@@ -191,6 +191,10 @@ pub struct Places<'a> {
 }
 
 impl Places<'_> {
+    pub fn count(self) -> usize {
+        self.count
+    }
+
     #[inline]
     pub fn append_to(self, list: &mut Vec<u32>) {
         let (length, mut chunks) =
@@ -233,7 +237,8 @@ impl Places<'_> {
         Some(found.into_iter().fold(0, |any, one| any | one) != 0)
     }
 
-    fn from(self, first: u32) -> impl Iterator<Item = u32> {
+    /// In order, those that are not before this place.
+    pub fn from(self, first: u32) -> impl Iterator<Item = u32> {
         let (sums, origin) = (&self.sums[..self.count], self.origin);
         let place = move |sum: &u32| sum.wrapping_sub(origin);
         sums[sums.partition_point(|sum| place(sum) < first)..].iter().map(place)

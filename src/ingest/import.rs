@@ -40,7 +40,7 @@ pub fn import(
     options: &ImportOptions,
     progress: &dyn Progress,
 ) -> Result<IngestSummary, ArchiveError> {
-    import_roots(archive, roots, HashMap::new(), options, progress)
+    import_roots(archive, roots, RealLocations(None), options, progress)
 }
 
 /// Imports one file as if it lay at `label`, which becomes its mail's source.
@@ -51,14 +51,14 @@ pub fn import_as(
     options: &ImportOptions,
     progress: &dyn Progress,
 ) -> Result<IngestSummary, ArchiveError> {
-    let real_locations = HashMap::from([(label.clone(), file.location)]);
-    import_roots(archive, &[Entry { location: label, ..file }], real_locations, options, progress)
+    let real = RealLocations(Some((&label, &file.location)));
+    import_roots(archive, &[Entry { location: label.clone(), ..file }], real, options, progress)
 }
 
 fn import_roots(
     archive: &Archive,
     roots: &[Entry],
-    real_locations: HashMap<Location, Location>,
+    real: RealLocations,
     options: &ImportOptions,
     progress: &dyn Progress,
 ) -> Result<IngestSummary, ArchiveError> {
@@ -67,7 +67,7 @@ fn import_roots(
         archive,
         options,
         progress,
-        real_locations,
+        real,
         mailboxes: archive.catalog()?.mailboxes.clone(),
         namesakes: HashMap::new(),
         chunk: Chunk::default(),
@@ -98,7 +98,7 @@ struct Importer<'a> {
     archive: &'a Archive,
     options: &'a ImportOptions,
     progress: &'a dyn Progress,
-    real_locations: HashMap<Location, Location>,
+    real: RealLocations<'a>,
     mailboxes: BTreeSet<Mailbox>,
     /// The custodians that a mailbox's name gave, and how many mailboxes gave each.
     namesakes: HashMap<String, u64>,
@@ -107,6 +107,16 @@ struct Importer<'a> {
     /// How many zips and tars are open around the current file.
     packing: u32,
     summary: IngestSummary,
+}
+
+/// A label, and the file that it stands for. Any other location is its own.
+#[derive(Clone, Copy)]
+struct RealLocations<'a>(Option<(&'a Location, &'a Location)>);
+
+impl<'a> RealLocations<'a> {
+    fn of(self, location: &'a Location) -> &'a Location {
+        self.0.filter(|(label, _)| *label == location).map_or(location, |(_, real)| real)
+    }
 }
 
 struct Source {
@@ -120,14 +130,10 @@ impl Importer<'_> {
         if self.options.custodians != Custodians::FromFolders {
             walk.keep_root_names();
         }
-        let (storage, real) = (self.archive.storage(), self.real_locations.clone());
-        let read = |location: &Location| storage.read(real.get(location).unwrap_or(location));
+        let (storage, real) = (self.archive.storage(), self.real);
+        let read = |location: &Location| storage.read(real.of(location));
         read_ahead(walk, read, |fetched| self.import_fetched(fetched))?;
         self.hand_over()
-    }
-
-    fn real<'a>(&'a self, location: &'a Location) -> &'a Location {
-        self.real_locations.get(location).unwrap_or(location)
     }
 
     fn import_fetched(
@@ -139,7 +145,7 @@ impl Importer<'_> {
             let Some(file) = self.summary.account_for(self.progress, found) else { continue };
             let input: Result<Box<dyn Read>, _> = match content {
                 Some(content) => content.map(|bytes| Box::new(io::Cursor::new(bytes)) as _),
-                None => storage.open(self.real(&file.location)).map(|input| input as _),
+                None => storage.open(self.real.of(&file.location)).map(|input| input as _),
             };
             let mut meter = Meter { progress: self.progress, left: file.size };
             match input {

@@ -61,7 +61,8 @@ impl Lookup<'_> {
         mut visit: impl FnMut(&str, &TermInfo),
     ) -> Result<(), Fault> {
         self.walk(prefix, start, &Stencil::default(), |word, ordinals| {
-            self.index.terms_at(ordinals).for_each(|term| visit(word.unwrap_or_default(), &term));
+            let word = word.expect("that stencil is not enough, so each word is named");
+            self.index.terms_at(ordinals).for_each(|term| visit(word, &term));
         })
     }
 

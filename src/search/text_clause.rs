@@ -12,7 +12,7 @@ use crate::index::{DocSet, WordIndex};
 /// Positions are loaded for a few candidates at a time, whose words times the pattern's leaves
 /// come to about this. That bounds memory however wide a wildcard is.
 const WINDOW_POSITIONS: u64 = if cfg!(test) { 64 } else { 8 << 20 };
-/// Each of a document's anchors is tried against each term, so a wide wildcard is listed instead.
+/// Each term may mark all of a document's anchors, so a wide wildcard is listed instead.
 const MOST_TERMS_BY_ANCHORS: usize = if cfg!(test) { 3 } else { 64 };
 
 pub struct FieldMatcher<'a> {

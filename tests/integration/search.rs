@@ -166,6 +166,11 @@ fn no_word_is_too_long_to_find() {
         [&word, "\"before ab* after\"", "problem:limit"].map(|query| program.count(query, &[])),
         [1, 1, 2]
     );
+    for header in ["Subject", "X-Note"] {
+        program.write("long.eml", format!("From: ada@example.com\n{header}: {word}y\n\nShort.\n"));
+        program.run(&["import", "long.eml"]);
+    }
+    assert_eq!(program.count("short problem:limit", &[]), 2);
 }
 
 #[test]

@@ -86,7 +86,7 @@ impl Importer<'_> {
     fn reopen(&self, file: &FoundFile) -> io::Result<Option<Box<dyn ReadSeek + Send>>> {
         (self.packing == 1)
             .then(|| {
-                self.archive.storage().open(self.real(&file.location)).map_err(io::Error::other)
+                self.archive.storage().open(self.real.of(&file.location)).map_err(io::Error::other)
             })
             .transpose()
     }

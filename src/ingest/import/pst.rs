@@ -55,7 +55,7 @@ impl Importer<'_> {
         mut content: impl Read,
     ) -> Result<(Pst<'static>, ContentHash, u64), PstError> {
         let in_place =
-            self.archive.storage().open(self.real(location)).ok().and_then(|mut file| {
+            self.archive.storage().open(self.real.of(location)).ok().and_then(|mut file| {
                 let mut start = [0; 4];
                 (file.read_exact(&mut start).is_ok() && mail::is_pst(&start)).then_some(file)
             });
