@@ -1,6 +1,6 @@
 //! Unpacks tantivy's postings and positions.
 //!
-//! tantivy's own readers cost about a microsecond to open, which a wildcard pays for each word in
+//! tantivy's own readers are costly to open, which a wildcard pays for each word in
 //! each segment, and they cannot skip blocks while they tell where a block's positions start.
 //!
 //! ```text

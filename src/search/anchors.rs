@@ -15,6 +15,8 @@ const ANCHORS_PER_PLACE: usize = if cfg!(test) { 1 } else { 4 };
 
 pub struct Anchors {
     docs: Vec<u32>,
+    /// The same documents.
+    wanted: DocSet,
     positions: Positions,
 }
 
@@ -27,22 +29,22 @@ impl Anchors {
         lookup: Lookup,
         terms: &[TermInfo],
         docs: Vec<u32>,
-        wanted: &DocSet,
+        wanted: DocSet,
     ) -> Result<Self, Fault> {
-        Ok(Self { positions: PositionFinder::new(lookup, &docs, wanted).find(terms)?, docs })
+        let positions = PositionFinder::new(lookup, &docs, &wanted).find(terms)?;
+        Ok(Self { docs, wanted, positions })
     }
 
-    /// Keeps those that have one of the terms at these offsets. `wanted` is narrowed with them.
+    /// Keeps those that have one of the terms at these offsets.
     pub fn keep_by(
         &mut self,
         lookup: Lookup,
         terms: &[TermInfo],
         offsets: Offsets,
-        wanted: &mut DocSet,
     ) -> Result<(), Fault> {
         let Positions { all, starts } = &mut self.positions;
         let mut is_kept = vec![false; all.len()];
-        PositionFinder::new(lookup, &self.docs, wanted).visit(terms, |number, places| {
+        PositionFinder::new(lookup, &self.docs, &self.wanted).visit(terms, |number, places| {
             let own = starts[number]..starts[number + 1];
             let (anchors, is_kept) = (&all[own.clone()], &mut is_kept[own]);
             if anchors.len() > ANCHORS_PER_PLACE * places.count() {
@@ -68,7 +70,7 @@ impl Anchors {
         }
         self.docs.truncate(kept);
         starts.truncate(kept + 1);
-        *wanted = wanted.of_sorted(self.docs.iter().copied());
+        self.wanted = self.wanted.of_sorted(self.docs.iter().copied());
         Ok(())
     }
 

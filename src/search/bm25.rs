@@ -184,6 +184,7 @@ impl Scores {
         if frequencies.is_empty() {
             return;
         }
+        // In whole runs of 64, which `reaching` needs.
         self.0.resize(segment.messages().capacity(), 0.0);
         let scores = self.0.as_mut_slice();
         if scope == Scope::Document || !segment.has_attachments() {

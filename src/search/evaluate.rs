@@ -232,6 +232,7 @@ impl Run<'_, '_> {
             let lookup = Lookup { index: &words.terms, meter: self.meter };
             let known =
                 |leaf| self.known.get(clause.slot(target_number, leaf)).and_then(Option::as_deref);
+            // Most fields lack the word, and this spares them an allocation.
             if !clause.shape.is_possible(&|leaf| known(leaf).is_none_or(|it| !it.is_empty())) {
                 continue;
             }

@@ -40,11 +40,10 @@ impl<'a> PositionFinder<'a> {
         let (mut found, mut runs) = (Vec::with_capacity(4 * expected), Vec::new());
         let mut starts = vec![0; self.docs.len() + 1];
         self.visit(terms, |number, places| {
-            let before = found.len();
             places.append_to(&mut found);
-            starts[number + 1] += found.len() - before;
+            starts[number + 1] += places.count();
             if terms.len() > 1 {
-                runs.push((number as u32, (found.len() - before) as u32));
+                runs.push((number as u32, places.count() as u32));
             }
         })?;
         let mut sum = 0;

@@ -43,11 +43,11 @@ impl FieldMatcher<'_> {
                 anchored.subtract(&self.words.with_several_values);
             }
             candidates.subtract(&anchored);
-            self.in_windows(anchored, |docs, mut window| {
-                let mut anchors = Anchors::of(self.lookup, self.leaves[anchor], docs, &window)?;
+            self.in_windows(anchored, |docs, window| {
+                let mut anchors = Anchors::of(self.lookup, self.leaves[anchor], docs, window)?;
                 for (leaf, offsets) in &others {
                     if !anchors.is_empty() {
-                        anchors.keep_by(self.lookup, self.leaves[*leaf], *offsets, &mut window)?;
+                        anchors.keep_by(self.lookup, self.leaves[*leaf], *offsets)?;
                     }
                 }
                 found.extend(anchors.counts());
