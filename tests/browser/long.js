@@ -1,10 +1,25 @@
 // Reviewing more than a page of results, over a connection that is slow or fails.
 
 import assert from "node:assert/strict";
+import { EventEmitter, once } from "node:events";
 import { checkAccessibility, newPage, open, origin, printedUrl, run } from "./support.js";
 
 const told = (page, text) => page.locator("#toast", { hasText: text }).waitFor();
 const shown = (page, id) => page.locator(`.reader[data-id="${id}"]`).waitFor();
+
+const requests = new EventEmitter();
+
+/** Call it before the first page loads: Chromium can miss a request that is made just after interception starts. */
+function intercept(page) {
+  return page.route("**/*", (route) => requests.emit(new URL(route.request().url()).pathname, route) || route.continue());
+}
+
+/** Types keys, and holds back the first request for this path that they cause. */
+async function holdRequest(page, path, keys) {
+  const arrival = once(requests, path, { signal: AbortSignal.timeout(30_000) });
+  const [[route]] = await Promise.all([arrival, page.keyboard.type(keys)]);
+  return route;
+}
 
 async function found(page, q) {
   const answer = await page.request.get(`${origin}/api/v1/search`, { params: { q, case: "Notes", limit: 52, sort: "oldest" } });
@@ -32,11 +47,7 @@ async function anUnsavedNoteWaits(page, ids) {
 }
 
 async function aClickStaysWithItsMessage(page, ids) {
-  let arrive;
-  const arrival = new Promise((resolve) => (arrive = resolve));
-  await page.route("**/reader?*", arrive, { times: 1 });
-  await page.keyboard.press("k");
-  const held = await arrival;
+  const held = await holdRequest(page, "/reader", "k");
   await page.getByRole("button", { name: "Hot", exact: true }).click();
   await held.continue();
   await told(page, "Hot");
@@ -45,8 +56,8 @@ async function aClickStaysWithItsMessage(page, ids) {
 
 async function aFailureOutlastsTheNextChange(page) {
   const title = await page.locator("#title").innerText();
-  await page.route("**/coding?*", (route) => route.abort(), { times: 1 });
-  await page.keyboard.type("1j1");
+  const held = await holdRequest(page, "/coding", "1j1");
+  await held.abort();
   await told(page, "1 document tagged “Responsive”");
   await told(page, `Not saved on “${title}”`);
   await checkAccessibility(page, ["dark"]);
@@ -56,6 +67,7 @@ async function aFailureOutlastsTheNextChange(page) {
 
 await run(async () => {
   const page = await newPage();
+  await intercept(page);
   await page.goto(printedUrl);
   await page.goto(`${origin}/?q=note&case=Notes&sort=oldest`);
   const ids = await found(page, "note");

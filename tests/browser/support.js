@@ -96,7 +96,7 @@ export async function signIn(page, name, password) {
   await leave(page, () => page.keyboard.press("Enter"));
 }
 
-/** Playwright limits its own waits, but not a wait for a promise of ours. */
+/** Playwright limits its own waits, but not a script that it runs in the page. */
 const LONGEST_RUN_MILLISECONDS = 15 * 60_000;
 
 export async function run(steps) {
